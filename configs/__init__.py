@@ -1,0 +1,1 @@
+"""The typed configuration schema and its YAML groups."""

@@ -1,0 +1,1 @@
+"""Corpus readers, text features and the data module that serves them."""

@@ -1,0 +1,1 @@
+"""Commands, programs and the environments that run them. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""Train models that turn an instruction into a program that runs."""

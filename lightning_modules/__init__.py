@@ -1,0 +1,1 @@
+"""Policies, decoding, metrics, callbacks and the module that trains them."""

@@ -1,0 +1,1 @@
+"""Reward components, their weighted sum and the MaxEnt weight update."""
