@@ -1,0 +1,1 @@
+"""A deterministic simulator of one person in an apartment."""
