@@ -1,0 +1,117 @@
+"""A bounded cache of verdicts, as one tree of commands for each world."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from envs.commands import Command, Program
+from envs.protocol import Verdict
+
+_EXECUTABLE = Verdict()
+
+
+class Detail(NamedTuple):
+    """What a check asks for beyond the verdict."""
+
+    changes: bool
+    observation: bool
+
+
+_Branch = dict[Command | Detail, Any]
+"""What is known after a prefix that succeeds. A next command leads to another branch, or to its failing `Verdict`.
+A `Detail` leads to a verdict with the changes and observation at this point."""
+
+
+class _Tree:
+    __slots__ = ("root", "size")
+
+    def __init__(self) -> None:
+        self.root: _Branch = {}
+        self.size = 0
+
+
+class VerdictCache:
+    """Verdicts by environment fingerprint, world key and command prefix.
+
+    A failure answers every program that extends it, and a success answers all its prefixes. Past `capacity` entries,
+    one for each command or detail, the worlds that were used longest ago are forgotten.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self.size = 0
+        self._trees: OrderedDict[tuple[str, str], _Tree] = OrderedDict()
+
+    def look_up(
+        self, fingerprint: str, world_key: str, prefix: Program, candidates: Sequence[Command], detail: Detail | None
+    ) -> list[Verdict | None]:
+        """For each program `(*prefix, candidate)`, its verdict if that is known."""
+        tree = self._trees.get((fingerprint, world_key))
+        if tree is None:
+            return [None] * len(candidates)
+        self._trees.move_to_end((fingerprint, world_key))
+        branch = tree.root
+        for command in prefix:
+            outcome = branch.get(command)
+            if type(outcome) is not dict:
+                return [_answer(branch, outcome, detail)] * len(candidates)
+            branch = outcome
+        return [_answer(branch, branch.get(candidate), detail) for candidate in candidates]
+
+    def store(
+        self,
+        fingerprint: str,
+        world_key: str,
+        prefix: Program,
+        candidates: Sequence[Command],
+        detail: Detail | None,
+        verdicts: Sequence[Verdict],
+    ) -> None:
+        """Remember an environment's answer to one check. What is already known is kept."""
+        tree = self._trees.get((fingerprint, world_key))
+        if tree is None:
+            tree = self._trees[fingerprint, world_key] = _Tree()
+        added = _graft(tree.root, prefix, candidates, detail, verdicts)
+        tree.size += added
+        self.size += added
+        while self.size > self.capacity:
+            self.size -= self._trees.popitem(last=False)[1].size
+
+
+def _answer(branch: _Branch, outcome: _Branch | Verdict | None, detail: Detail | None) -> Verdict | None:
+    if outcome is None:
+        return None
+    if isinstance(outcome, dict):
+        return outcome.get(detail) if detail else _EXECUTABLE
+    if detail is None:
+        return outcome
+    before = branch.get(detail)
+    return before and Verdict(outcome.fail_index, outcome.reason, before.changes, before.observation)
+
+
+def _graft(
+    branch: _Branch, prefix: Program, candidates: Sequence[Command], detail: Detail | None, verdicts: Sequence[Verdict]
+) -> int:
+    """Add the verdicts to a tree, and count the new entries."""
+    added, fail_index = 0, verdicts[0].fail_index
+    if fail_index is not None and fail_index < len(prefix):
+        prefix, candidates, verdicts = prefix[:fail_index], [prefix[fail_index]], verdicts[:1]
+    for command in prefix:
+        outcome = branch.get(command)
+        if outcome is None:
+            outcome = branch[command] = {}
+            added += 1
+        elif type(outcome) is not dict:
+            return added
+        branch = outcome
+    for candidate, verdict in zip(candidates, verdicts, strict=True):
+        outcome = branch.get(candidate)
+        if outcome is None:
+            failure = verdict if detail is None else Verdict(verdict.fail_index, verdict.reason)
+            outcome = branch[candidate] = {} if verdict.fail_index is None else failure
+            added += 1
+        reached = outcome if type(outcome) is dict else branch
+        if detail and detail not in reached:
+            reached[detail] = Verdict(None, None, verdict.changes, verdict.observation)
+            added += 1
+    return added

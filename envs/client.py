@@ -1,0 +1,118 @@
+"""The learner's side of an environment: its cache and its counters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import perf_counter
+from typing import cast
+
+from envs.cache import Detail, VerdictCache
+from envs.commands import Command, Program
+from envs.errors import EnvironmentFailure, InputError
+from envs.protocol import Capability, Environment, EnvironmentInfo, Verdict, World
+
+
+@dataclass
+class Stats:
+    """Totals since the client was made."""
+
+    checks: int = 0
+    """Verdicts given."""
+    hits: int = 0
+    """Those of them that came from the cache."""
+    seconds: float = 0.0
+    """Wall-clock time spent giving them."""
+
+
+class Client:
+    """Asks an environment only for verdicts that it has not seen.
+
+    `cache_size` is the number of commands remembered; 0 turns the cache off. Changes and observations are shared with
+    the cache, so do not edit them.
+    """
+
+    def __init__(self, environment: Environment, cache_size: int = 200_000) -> None:
+        self.environment = environment
+        self.stats = Stats()
+        self._cache = VerdictCache(cache_size) if cache_size > 0 else None
+
+    @property
+    def info(self) -> EnvironmentInfo:
+        return self.environment.info
+
+    def require(self, *capabilities: Capability) -> None:
+        """Raise `InputError` unless the environment has them all."""
+        if missing := [capability for capability in capabilities if capability not in self.info.capabilities]:
+            raise InputError(
+                f"this needs an environment that offers {' and '.join(missing)}; '{self.info.name}' does not"
+            )
+
+    def validate(self, world: World) -> None:
+        self.environment.validate(world)
+
+    def open_world(self, world: World) -> World:
+        self.require(Capability.OPEN_WORLD)
+        return self.environment.open_world(world)
+
+    def check(
+        self,
+        world: World,
+        prefix: Program,
+        candidates: Sequence[Command],
+        *,
+        changes: bool = False,
+        observation: bool = False,
+    ) -> list[Verdict]:
+        """One verdict for each program `(*prefix, candidate)`."""
+        started = perf_counter()
+        detail = Detail(changes, observation) if changes or observation else None
+        if self._cache is None:
+            verdicts = self._ask(world, tuple(prefix), candidates, changes, observation)
+        else:
+            verdicts = self._recall_or_ask(self._cache, world, tuple(prefix), candidates, detail)
+        self.stats.checks += len(verdicts)
+        self.stats.seconds += perf_counter() - started
+        return verdicts
+
+    def run(self, worlds: Sequence[World], programs: Sequence[Program], changes: bool = False) -> list[Verdict]:
+        """The verdict on each program in its world. The empty program executes, and its `changes` are None."""
+        verdicts = []
+        for world, program in zip(worlds, programs, strict=True):
+            if program:
+                verdicts += self.check(world, program[:-1], program[-1:], changes=changes)
+            else:
+                self.validate(world)
+                verdicts.append(Verdict())
+        return verdicts
+
+    def close(self) -> None:
+        self.environment.close()
+
+    def _recall_or_ask(
+        self, cache: VerdictCache, world: World, prefix: Program, candidates: Sequence[Command], detail: Detail | None
+    ) -> list[Verdict]:
+        fingerprint = self.environment.info.fingerprint
+        known = cache.look_up(fingerprint, world.key, prefix, candidates, detail)
+        misses = known.count(None)
+        self.stats.hits += len(known) - misses
+        if not misses:
+            return cast(list[Verdict], known)
+        if misses < len(known):
+            candidates = [candidate for candidate, verdict in zip(candidates, known, strict=True) if verdict is None]
+        fresh = self._ask(world, prefix, candidates, *(detail or (False, False)))
+        cache.store(fingerprint, world.key, prefix, candidates, detail, fresh)
+        if misses == len(known):
+            return fresh
+        answers = iter(fresh)
+        return [verdict or next(answers) for verdict in known]
+
+    def _ask(
+        self, world: World, prefix: Program, candidates: Sequence[Command], changes: bool, observation: bool
+    ) -> list[Verdict]:
+        if changes:
+            self.require(Capability.CHANGES)
+        if observation:
+            self.require(Capability.OBSERVATIONS)
+        verdicts = self.environment.check(world, prefix, candidates, changes=changes, observation=observation)
+        if len(verdicts) != len(candidates):
+            raise EnvironmentFailure(f"'{self.info.name}' gave {len(verdicts)} verdicts for {len(candidates)} commands")
+        return verdicts
