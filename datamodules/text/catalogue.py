@@ -1,6 +1,6 @@
 """Finds nouns without a tagger, by looking for the names of objects."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from datamodules.text.models import Reading
 from datamodules.text.words import joined
 
 if TYPE_CHECKING:
-    from spacy.tokenizer import Tokenizer
+    from spacy.tokens import Doc
 
 _PLURAL_ENDINGS = (
     *((ending, f"{ending}es") for ending in ("s", "x", "z", "ch", "sh", "o")),
@@ -36,7 +36,7 @@ class CatalogueReader:
         return [Reading(words, list(_mentions(words, spellings, beginnings))) for words in sentences]
 
     @cached_property
-    def _tokenizer(self) -> "Tokenizer":
+    def _tokenizer(self) -> Callable[[str], "Doc"]:
         import spacy
 
         return spacy.blank("en").tokenizer

@@ -37,7 +37,7 @@ def similar_objects(
     for name in objects:
         named.setdefault(joined(name), []).append(name)
     matches = {
-        noun: frozenset([*(objects[column] for column in np.flatnonzero(row)), *named.get(joined(noun), ())])
+        noun: frozenset([*(objects[column] for column in np.flatnonzero(row).tolist()), *named.get(joined(noun), ())])
         for noun, row in zip(features.noun_vectors, similar, strict=True)
     }
     return [{noun: matches[noun] for noun in nouns} for nouns in features.nouns]
