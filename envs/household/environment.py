@@ -93,14 +93,14 @@ class Household:
         if failure:
             if changes or observation:
                 state, _ = self._run(world, prefix[: failure[0]])
-            return [self._report(Verdict(*failure), world, state, changes, observation)] * len(candidates)
+            return [_report(Verdict(*failure), state, changes, observation)] * len(candidates)
         verdicts = []
         for candidate in candidates:
             after = state.fork()
             reason = step(after, candidate)
             verdict = Verdict(len(prefix), reason) if reason else _EXECUTABLE
             if changes or observation:
-                verdict = self._report(verdict, world, state if reason else after, changes, observation)
+                verdict = _report(verdict, state if reason else after, changes, observation)
             verdicts.append(verdict)
         return verdicts
 
@@ -133,14 +133,6 @@ class Household:
             self._prefixes.add((world.key, prefix), state)
         return state, failure
 
-    def _report(self, verdict: Verdict, world: World, state: State, changes: bool, observation: bool) -> Verdict:
-        return Verdict(
-            verdict.fail_index,
-            verdict.reason,
-            describe_changes(self.starting_state(world), state) if changes else None,
-            observe(state) if observation else None,
-        )
-
     def _scene(self, scene: int | str | dict[str, Any]) -> Scene:
         if isinstance(scene, dict):
             return Scene(_convert(scene, Graph, "the world's graph"), "the world's graph", complete=True)
@@ -153,6 +145,15 @@ class Household:
             path = self._scene_files[name]
             self._scenes[name] = Scene(read_json(path, Graph), path, complete=False)
         return self._scenes[name]
+
+
+def _report(verdict: Verdict, state: State, changes: bool, observation: bool) -> Verdict:
+    return Verdict(
+        verdict.fail_index,
+        verdict.reason,
+        describe_changes(state) if changes else None,
+        observe(state) if observation else None,
+    )
 
 
 def _find_scenes(root: Path) -> dict[str, Path]:

@@ -55,6 +55,7 @@ def step(s: State, command: Command) -> str | None:
         rule = rule.otherwise
 
 
+@lru_cache(maxsize=16_384)
 def _explain(reason: str, command: Command) -> str:
     for slot, name, instance in zip(("{x}", "{y}"), command.arguments, command.instances or "11", strict=False):
         reason = reason.replace(slot, label(name, instance))

@@ -36,11 +36,9 @@ def split_program_file(lines: list[str], source: object) -> ProgramFile:
 def _header_length(lines: list[str]) -> int:
     """Two lines, unless the commands plainly start sooner."""
     first, second, *_ = *lines[:2], "", ""
-    if _is_command(first):
+    if _is_command(first) or (first.startswith("[") and second.startswith("[")):
         return 0
-    if _is_command(second):
-        return 0 if first.startswith(("[", "<")) else 1
-    return 2
+    return 1 if _is_command(second) else 2
 
 
 def _is_command(line: str) -> bool:

@@ -8,14 +8,14 @@ from envs.household.graph import NodeSet
 from envs.household.state import State
 
 
-def describe_changes(start: State, end: State) -> dict[str, list[str]]:
-    """The facts `added` and `removed` between two states, by canonical name, and what an open world `assumed`.
+def describe_changes(end: State) -> dict[str, list[str]]:
+    """The facts `added` and `removed` since the run's start, by canonical name, and what an open world `assumed`.
 
     Facts are states ("freezer OPEN") and ON, INSIDE and HOLDS edges ("cup ON table"), but not the character's room.
     Two objects of one class give the same fact twice.
     """
-    before = start.fork()
-    for node, room in end.created[len(start.created) :]:
+    before = (end.start or end).fork()
+    for node, room in end.created[len(before.created) :]:
         before.introduce(node, room)
     for node, state in end.assumed or ():
         before.set(node, state)

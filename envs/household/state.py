@@ -15,12 +15,14 @@ class State:
     """
 
     __slots__ = (
-        *("scene", "catalogue", "me", "states", "on", "inside", "close", "facing"),
+        *("start", "scene", "catalogue", "me", "states", "on", "inside", "close", "facing"),
         *("room", "beside", "gaze", "right_hand", "left_hand", "known", "origins", "has_walked"),
         *("mentions", "bindings", "bound", "homes", "created", "body_parts", "assumed"),
     )
 
     def __init__(self, scene: Scene, catalogue: Catalogue, *, open_world: bool) -> None:
+        self.start: State | None = None
+        """The state that this one descends from, if it is a fork."""
         self.scene = scene
         self.catalogue = catalogue
         self.me = scene.me
@@ -57,6 +59,7 @@ class State:
 
     def fork(self) -> "State":
         twin = object.__new__(State)
+        twin.start = self.start or self
         twin.scene = self.scene
         twin.catalogue = self.catalogue
         twin.me = self.me
