@@ -36,11 +36,11 @@ ARCHIVES = (
     Archive(
         commit="5b8a652d7e11af97bf4f50c355af85ca664cae85",
         source="",
-        members=r"example_graphs/TrimmedTestScene[1-7]_graph\.json|resources/properties_data\.json",
+        members=r"(example_graphs/TrimmedTestScene[1-7]_graph|resources/(properties_data|class_name_equivalence))\.json",
         target=".",
     ),
 )
-CONTENT_HASH = "9431b5d1a8748a5461e01826fe039ee0dc235d5343b999efb31b6005d606b187"
+CONTENT_HASH = "adc229edf533a6052ed9cf942aeee85a46a41464b38a68279dc072f9980e5c2e"
 """Of the extracted files, since GitHub does not promise that an archive's bytes stay the same."""
 
 

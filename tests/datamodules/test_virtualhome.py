@@ -10,6 +10,7 @@ from datamodules.corpus import download, open_corpus
 from envs.commands import Command
 from envs.errors import InputError
 from envs.example import Example
+from envs.household import Household
 from envs.protocol import World
 
 PROGRAMS = {
@@ -77,10 +78,11 @@ def test_a_bad_splits_file_is_refused(root, splits, message):
         corpus_of(root, **splits)
 
 
-def test_the_real_corpus_has_the_pinned_hash_and_the_papers_sizes(virtualhome_root, environment):
+def test_the_real_corpus_has_the_pinned_hash_and_the_papers_sizes(virtualhome_root):
     assert download.content_hash(virtualhome_root) == download.CONTENT_HASH
     corpus = open_corpus("virtualhome", virtualhome_root, None)
-    sizes = {split: len(corpus.examples(split, environment)) for split in corpus.splits}
+    household = Household(corpus.root)
+    sizes = {split: len(corpus.examples(split, household)) for split in corpus.splits}
     assert sizes == {"train": 697, "val": 185, "test": 500}
 
 
@@ -154,3 +156,11 @@ def test_an_interrupted_download_leaves_nothing_and_says_what_to_do(mirror, cach
         open_corpus("virtualhome", None, None)
     assert "data.root=FOLDER" in capsys.readouterr().err
     assert not list(cache.glob("virtualhome/*/"))
+
+
+def test_a_download_holds_all_that_the_household_reads(mirror, virtualhome_root, monkeypatch):
+    real = [*virtualhome_root.glob("example_graphs/*"), *virtualhome_root.glob("resources/*")]
+    files = {path.relative_to(virtualhome_root).as_posix(): path.read_text() for path in real}
+    publish(mirror, download.ARCHIVES[1], files)
+    monkeypatch.setattr(download, "content_hash", lambda root: download.CONTENT_HASH)
+    assert Household(download.downloaded_root()).info == Household(virtualhome_root).info
