@@ -12,7 +12,7 @@ from datamodules.corpus.protocol import SPLITS
 from envs.commands import Program
 from envs.errors import InputError
 from envs.example import Example
-from envs.household.reading import decode_lines, read_bytes
+from envs.household.reading import decode_json, decode_lines, read_bytes
 from envs.limits import MAX_PROGRAM_COMMANDS
 from envs.protocol import Environment
 
@@ -86,16 +86,14 @@ class JsonLinesCorpus:
 
 
 def _decode(line: str, where: str) -> _Row:
+    fields = decode_json(line, f"{where}: each line must be one JSON object", dict[str, Any])
+    for key in fields:
+        if meant := _misspelling_of(key):
+            raise InputError(f"{where}: unknown key '{key}'. Did you mean '{meant}'?")
     try:
-        fields = msgspec.json.decode(line, type=dict[str, Any])
-        for key in fields:
-            if meant := _misspelling_of(key):
-                raise InputError(f"{where}: unknown key '{key}'. Did you mean '{meant}'?")
         return msgspec.convert(fields, _Row)
     except msgspec.ValidationError as error:
         raise InputError(f"{where}: {error}") from error
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{where}: each line must be one JSON object ({error})") from error
 
 
 @lru_cache(maxsize=1024)

@@ -21,6 +21,8 @@ class Encoder:
 
     def __init__(self, model: str) -> None:
         folder = Path(model).expanduser()
+        if not folder.is_dir() and (folder.is_absolute() or model.startswith(".")):
+            raise InputError(f"There is no encoder folder {folder}. text.model is a folder or a Hugging Face name.")
         self._model = str(folder) if folder.is_dir() else model
         self._revision = None if folder.is_dir() else self._hub_commit()
         if self._revision:

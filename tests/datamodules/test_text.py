@@ -185,6 +185,11 @@ def test_an_encoders_own_code_is_never_run(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_missing_encoder_folder_is_named(tmp_path):
+    with pytest.raises(InputError, match="no encoder folder"):
+        TextSource("encoder", str(tmp_path / "absent")).embed(["cup"])
+
+
 def test_an_unreachable_encoder_is_explained(tmp_path):
     code = "from datamodules.text import TextSource; TextSource('encoder').embed(['cup'])"
     result = run_python(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
