@@ -1,1 +1,43 @@
-"""Train models that turn an instruction into a program that runs."""
+"""Train models that turn an instruction into a program that runs.
+
+The names here are the public Python API. Each is imported on first use, so that importing the package is instant.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+_HOMES = {
+    "envs.commands": ("Command", "Grammar", "Program"),
+    "envs.errors": ("EnvironmentFailure", "ErrandsError", "InputError"),
+    "envs.example": ("Example",),
+    "envs.protocol": ("Capability", "Environment", "EnvironmentInfo", "Verdict", "World"),
+    "envs.client": ("Client",),
+    "envs.household": ("Household",),
+    "rewards.protocol": ("Attempts", "Component"),
+    "lightning_modules.policies.base": ("Policy",),
+}
+_MODULES = {name: module for module, names in _HOMES.items() for name in names}
+__all__ = ["evaluate", "train", *_MODULES]
+
+
+def train(*overrides: str) -> Path:
+    """Train with `key=value` settings, as on the command line, and return the run folder."""
+    from errands.settings import training_settings
+    from errands.training import run_training
+
+    return run_training(training_settings(overrides))
+
+
+def evaluate(*overrides: str) -> dict[str, Any]:
+    """Score a run with `key=value` settings, as on the command line, and return the content of `metrics.json`."""
+    from errands.evaluation import run_evaluation
+    from errands.settings import evaluation_settings
+
+    return run_evaluation(evaluation_settings(overrides))
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'errands' has no attribute '{name}'")
+    return getattr(import_module(_MODULES[name]), name)

@@ -64,6 +64,12 @@ class TextSource:
         self.default_threshold = _KINDS[name].threshold
         self._models: _Models | None = None
 
+    @property
+    def fingerprint(self) -> str:
+        """Differs whenever the features might."""
+        with quiet():
+            return " ".join(self._current_models().fingerprint)
+
     def describe(self, descriptions: Sequence[str], catalogue: Sequence[str]) -> TextFeatures:
         """The words and nouns of descriptions. Only `encoder` takes its nouns from `catalogue`."""
         with quiet():
@@ -84,6 +90,10 @@ class TextSource:
             vectors = self._current_models().vectors
             key = ["embed", vectors.fingerprint, list(names)]
             return cached(key, lambda: {"vectors": _embed(vectors, names)})["vectors"]
+
+    def unload(self) -> None:
+        """Free the model's memory. It loads again if it is needed."""
+        self._models = None
 
     def _current_models(self) -> _Models:
         """The models as they now are on disk, reusing the loaded ones if nothing has changed."""

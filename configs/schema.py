@@ -1,0 +1,186 @@
+"""Every setting, with its type, its default and the values that it may take."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+def option(default: Any, **rules: Any) -> Any:
+    """A field with rules for `configs.validation`: `choices`, `least`, `above` or `below`."""
+    return field(default=default, metadata=rules)
+
+
+@dataclass
+class DataConfig:
+    name: str = option("starter", choices=("starter", "virtualhome"))
+    root: str | None = None
+    splits: str | None = None
+    train_size: int | None = option(None, least=1)
+    unlabelled_size: int | None = option(0, least=0)
+    """Descriptions after the first `train_size` whose programs are never read. None takes them all."""
+    inventory: str = option("train", choices=("train", "all_splits"))
+    """Where the commands that a policy chooses among come from."""
+
+
+@dataclass
+class TextConfig:
+    name: str = option("encoder", choices=("encoder", "word2vec", "spacy_md"))
+    model: str | None = None
+    threshold: float | None = option(None, above=0.0, below=1.0)
+    """The cosine above which a noun and an object are similar. Each source has its own default."""
+
+
+@dataclass
+class ModelConfig:
+    hidden_size: int = option(100, least=1)
+    dropout: float = option(0.0, least=0.0, below=1.0)
+    word_dropout: float = option(0.0, least=0.0, below=1.0)
+
+
+@dataclass
+class RewardConfig:
+    weight: float = 1 / 6
+    mode: str = option("learned", choices=("learned", "fixed", "measured", "off"))
+
+
+@dataclass
+class StageConfig:
+    epochs: int = option(0, least=0)
+    batch_size: int = option(256, least=1)
+    """Descriptions in a step, over all devices together."""
+    learning_rate: float = option(1e-3, above=0.0)
+    half_life: float | None = option(None, above=0.0)
+    """The learning rate halves every so many epochs."""
+    weight_decay: float = option(0.0, least=0.0)
+
+
+@dataclass
+class SupervisedConfig(StageConfig):
+    focal_gamma: float = option(0.0, least=0.0)
+
+
+@dataclass
+class IrlConfig(StageConfig):
+    samples: int = option(1, least=1)
+    """Programs drawn for each description."""
+    baseline: str = option("greedy", choices=("greedy", "leave_one_out"))
+    max_length: int = option(20, least=1, below=1001)
+    entropy_weight: float = option(0.005, least=0.0)
+    supervised_weight: float = option(0.0, least=0.0)
+    """How much of the supervised loss is added, to anchor the policy to the experts."""
+    scale_floor: float = option(0.05, above=0.0)
+    """The least standard deviation that a component is divided by."""
+    weight_every: int = option(5, least=1)
+    """Epochs between updates of the reward weights."""
+    weight_samples: int | None = option(None, least=1)
+    """Descriptions in a weight update, at most a batch. None takes the paper's number for the training size."""
+    weight_learning_rate: float = option(0.01, above=0.0)
+
+
+class Stage(NamedTuple):
+    """A place in training."""
+
+    name: str
+    config: StageConfig
+    epoch: int
+    """Counted from 0 within the stage."""
+
+    @property
+    def key(self) -> tuple[int, int]:
+        """Seeds this epoch's randomness, so that a stage runs the same whatever came before it."""
+        return int(self.name == "irl"), self.epoch
+
+
+@dataclass
+class StagesConfig:
+    supervised: SupervisedConfig = field(default_factory=SupervisedConfig)
+    irl: IrlConfig = field(default_factory=IrlConfig)
+
+    @property
+    def epochs(self) -> int:
+        return self.supervised.epochs + self.irl.epochs
+
+    def at(self, epoch: int) -> Stage:
+        """The stage of an epoch of the whole run."""
+        if epoch < self.supervised.epochs:
+            return Stage("supervised", self.supervised, epoch)
+        return Stage("irl", self.irl, epoch - self.supervised.epochs)
+
+
+@dataclass
+class DecodingConfig:
+    strategy: str = option("beam", choices=("greedy", "beam"))
+    constraint: str = option("none", choices=("none", "open", "task"))
+    beam_width: int = option(3, least=1, below=1001)
+    max_length: int = option(30, least=1, below=1001)
+    check_budget: int = option(1000, least=1)
+    """The most checks that a constrained search spends on one task."""
+    batch_size: int = option(256, least=1)
+
+
+@dataclass
+class BackendConfig:
+    name: str = option("local", choices=("local",))
+    cache_size: int = option(200_000, least=0)
+
+
+@dataclass
+class TrainerConfig:
+    """Arguments of Lightning's Trainer."""
+
+    accelerator: str = "auto"
+    devices: Any = 1
+    num_nodes: int = option(1, least=1)
+    strategy: str = option("auto", choices=("auto", "ddp", "ddp_find_unused_parameters_true"))
+    precision: str = option("32-true", choices=("32-true", "32", "bf16-mixed", "16-mixed"))
+    gradient_clip_val: float | None = option(None, above=0.0)
+    accumulate_grad_batches: int = option(1, least=1)
+    check_val_every_n_epoch: int = option(1, least=1)
+    max_steps: int = option(-1, least=-1)
+    max_time: str | None = None
+    limit_train_batches: int | None = option(None, least=1)
+    deterministic: bool | None = None
+    detect_anomaly: bool = False
+    enable_progress_bar: bool = True
+    profiler: str | None = option(None, choices=("simple", "advanced", "pytorch"))
+
+
+@dataclass
+class WandbConfig:
+    project: str = "errands"
+    entity: str | None = None
+    name: str | None = None
+    tags: list[str] = field(default_factory=list)
+    mode: str = option("auto", choices=("auto", "online", "offline", "disabled"))
+    upload_text: bool = False
+    """Let the table of sample programs hold descriptions from your own data."""
+
+
+@dataclass
+class LoggerConfig:
+    wandb: WandbConfig = field(default_factory=WandbConfig)
+
+
+COMPONENT_NAMES = ("recall_description", "irrelevance", "repetition", "lcs", "recall_program", "executability")
+
+
+@dataclass
+class Config:
+    data: DataConfig = field(default_factory=DataConfig)
+    text: TextConfig = field(default_factory=TextConfig)
+    env: str = option("household", choices=("household",))
+    backend: BackendConfig = field(default_factory=BackendConfig)
+    policy: str = option("lstm", choices=("lstm", "random"))
+    model: ModelConfig = field(default_factory=ModelConfig)
+    rewards: dict[str, RewardConfig] = field(default_factory=lambda: {n: RewardConfig() for n in COMPONENT_NAMES})
+    stages: StagesConfig = field(default_factory=StagesConfig)
+    decoding: DecodingConfig = field(default_factory=DecodingConfig)
+    trainer: TrainerConfig = field(default_factory=TrainerConfig)
+    logger: LoggerConfig = field(default_factory=LoggerConfig)
+    seed: int = option(42, least=0, below=2**32)
+    run_dir: str | None = None
+    resume: bool = False
+    init_from: str | None = None
+    split: str = option("val", choices=("train", "val", "test"))
+    """Evaluation only."""
+    out: str | None = None
+    """Evaluation only."""

@@ -1,0 +1,138 @@
+"""The data module: examples with their text features, in batches that do not depend on the number of devices."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cached_property
+
+import msgspec
+import numpy as np
+from pytorch_lightning import LightningDataModule
+
+from configs.schema import Config
+from datamodules.batch import Batches, Tasks
+from datamodules.corpus import Corpus
+from datamodules.text import TextSource, similar_objects
+from envs.commands import Command
+from envs.errors import InputError
+from envs.example import Example
+from envs.protocol import Environment
+
+
+class TaskDataModule(LightningDataModule):
+    """Serves `train` and one split to score. Each is read on first use, and `test` only if it is asked for.
+
+    Downloads and features are made under file locks, so they are made once however many processes want them.
+    """
+
+    def __init__(self, config: Config, corpus: Corpus, environment: Environment) -> None:
+        super().__init__()
+        self.config = config
+        self.corpus = corpus
+        self.environment = environment
+        self.text = TextSource(config.text.name, config.text.model)
+
+    @cached_property
+    def labelled(self) -> list[Example]:
+        return self._with_programs("train", self._train_bounds[0])
+
+    @cached_property
+    def unlabelled(self) -> list[Example]:
+        start, stop = self._train_bounds
+        examples = self.corpus.examples("train", self.environment, start=start, stop=stop, programs=False)
+        return self._having("world", examples, "train")
+
+    @cached_property
+    def inventory(self) -> list[Command]:
+        """The commands that a policy may choose among, in sorted order."""
+        examples = list(self.labelled)
+        if self.config.data.inventory == "all_splits":
+            examples += self.corpus.examples("train", self.environment, start=self._train_bounds[1])
+            for split in set(self.corpus.splits) - {"train"}:
+                examples += self.corpus.examples(split, self.environment)
+        return sorted({command.bare() for example in examples for command in example.program or ()})
+
+    @cached_property
+    def train(self) -> Tasks:
+        """The labelled examples, then the unlabelled ones."""
+        return self.describe([*self.labelled, *self.unlabelled], self._objects)
+
+    @cached_property
+    def scored(self) -> Tasks:
+        """The split that `split` names."""
+        return self.to_score(self.config.split)
+
+    def to_score(self, split: str) -> Tasks:
+        return self.describe(self.labelled if split == "train" else self._with_programs(split), ())
+
+    def describe(self, examples: Sequence[Example], objects: Sequence[str]) -> Tasks:
+        """Examples with their features, and with those of `objects` that resemble each noun."""
+        features = self.text.describe([example.description for example in examples], self.environment.info.catalogue)
+        threshold = self.config.text.threshold or self.text.default_threshold
+        vectors = self.text.embed(objects) if objects else features.vectors[:0]
+        return Tasks(
+            examples, features.vectors, features.tokens, similar_objects(features, objects, vectors, threshold)
+        )
+
+    def digests(self) -> dict[str, str]:
+        """A hash of each input to training, by a name that can be shown to a person."""
+        parts = {
+            "training examples": _content(self.train.examples),
+            "validation examples": _content(self.scored.examples),
+            "command inventory": msgspec.json.encode(self.inventory),
+            "scenes or catalogue": self.environment.info.fingerprint.encode(),
+            "text model": self.text.fingerprint.encode(),
+        }
+        return {name: hashlib.sha256(content).hexdigest() for name, content in parts.items()}
+
+    def train_dataloader(self) -> Batches:
+        """This epoch's batches. Their order follows from the seed, the stage and the epoch within the stage."""
+        assert self.trainer is not None
+        stage = self.config.stages.at(self.trainer.current_epoch)
+        count = len(self.labelled if stage.name == "supervised" else self.train.examples)
+        order = np.random.default_rng([self.config.seed, *stage.key]).permutation(count)
+        return Batches(self.train, order, stage.config.batch_size, self.trainer.global_rank, self.trainer.world_size)
+
+    def val_dataloader(self) -> Batches:
+        assert self.trainer is not None
+        order = np.arange(len(self.scored.examples))
+        size = self.config.decoding.batch_size
+        return Batches(self.scored, order, size, self.trainer.global_rank, self.trainer.world_size)
+
+    @cached_property
+    def _objects(self) -> list[str]:
+        used = (name for command in self.inventory for name in command.arguments)
+        return sorted({*self.environment.info.catalogue, *used})
+
+    @cached_property
+    def _train_bounds(self) -> tuple[int, int]:
+        """Where the labelled examples end in `train`, and where the unlabelled ones do."""
+        self._require("train")
+        data, size = self.config.data, self.corpus.size("train")
+        labelled = data.train_size or size
+        if labelled > size:
+            raise InputError(f"data.train_size is {labelled}, but the train split has {size} examples.")
+        if data.unlabelled_size is not None and labelled + data.unlabelled_size > size:
+            raise InputError(
+                f"data.unlabelled_size is {data.unlabelled_size}, but the train split has {size - labelled} examples "
+                f"after the {labelled} labelled ones. Lower it or data.train_size."
+            )
+        return labelled, size if data.unlabelled_size is None else labelled + data.unlabelled_size
+
+    def _with_programs(self, split: str, stop: int | None = None) -> list[Example]:
+        self._require(split)
+        examples = self.corpus.examples(split, self.environment, stop=stop)
+        return self._having("world", self._having("program", examples, split), split)
+
+    def _having(self, part: str, examples: list[Example], split: str) -> list[Example]:
+        for example in examples:
+            if not getattr(example, part):
+                raise InputError(f"The example '{example.id}' of the {split} split has no {part}.")
+        return examples
+
+    def _require(self, split: str) -> None:
+        if split not in self.corpus.splits or not self.corpus.size(split):
+            raise InputError(f"The data in {self.corpus.root} has no {split} examples.")
+
+
+def _content(examples: Sequence[Example]) -> bytes:
+    return msgspec.json.encode([(e.id, e.description, e.program, e.world and e.world.key) for e in examples])

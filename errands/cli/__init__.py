@@ -1,0 +1,33 @@
+"""The `errands` command. Each subcommand imports what it needs when it runs, so that the rest start at once."""
+
+import sys
+
+import typer
+
+from envs.errors import ErrandsError, InputError
+from errands.cli import jobs
+from errands.cli.check import check
+
+app = typer.Typer(
+    help="Train models that turn an instruction into a program that runs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+data = typer.Typer(help="Fetch and prepare data.", no_args_is_help=True)
+app.command()(jobs.train)
+app.command()(jobs.evaluate)
+app.command()(check)
+app.add_typer(data, name="data")
+data.command()(jobs.prepare)
+
+
+def main(subcommand: str | None = None) -> None:
+    """Run the command line. `sys.argv` stays as it is, since Lightning starts further processes from it."""
+    try:
+        app([subcommand, *sys.argv[1:]] if subcommand else None, prog_name="errands")
+    except (ErrandsError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,74 @@
+"""What a person sees in the terminal while a run trains, and when it ends."""
+
+import time
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning.callbacks import Checkpoint
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from errands.recorder import SELECTION, Recorder
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def console(stderr: bool = False) -> Console:
+    """A console that prints users' text as it is."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+class ProgressDisplay(Checkpoint):
+    """A bar over epochs in a terminal, and otherwise a line now and then. Being a `Checkpoint` makes it run last."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self.recorder = recorder
+        columns = BarColumn(20), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
+        self.bar = Progress(*columns, console=console(stderr=True), transient=True)
+        self.task = self.bar.add_task("starting")
+        self.printed = -float(_SECONDS_BETWEEN_LINES)
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.bar.update(self.task, total=trainer.max_epochs, completed=trainer.current_epoch)
+        if trainer.is_global_zero and self.bar.console.is_terminal:
+            self.bar.start()
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        row, best = self.recorder.latest, self.recorder.best["scores"].get(SELECTION)
+        figure = "reward" if row["stage"] == "irl" else "loss"
+        text = f"{row['stage']}  {figure} {row[f'train/{figure}']:.3f}"
+        text += f"  best val mean LCS {best:.3f}" if best is not None else ""
+        self.bar.update(self.task, description=text, completed=row["epoch"] + 1)
+        due = time.monotonic() - self.printed >= _SECONDS_BETWEEN_LINES
+        if due and trainer.is_global_zero and not self.bar.console.is_terminal:
+            self.printed = time.monotonic()
+            self.bar.console.print(f"epoch {row['epoch'] + 1}/{trainer.max_epochs}  {text}")
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.bar.live.stop()
+
+    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+        self.bar.live.stop()
+
+
+def print_figures(title: str, figures: Mapping[str, float]) -> None:
+    table = Table(show_header=False, box=None)
+    table.add_column()
+    table.add_column(justify="right")
+    for name, value in figures.items():
+        table.add_row(name, f"{value:.3f}")
+    console().print(Text(f"\n{title}", style="bold"), table, sep="\n")
+
+
+def print_samples(samples: Sequence[Mapping[str, Any]]) -> None:
+    for sample in samples:
+        table = Table("predicted", "expert", box=None)
+        for predicted, expert in zip_longest(sample["program"], sample["expert"], fillvalue=""):
+            table.add_row(Text(predicted), Text(expert))
+        description = "".join(character if character.isprintable() else " " for character in sample["description"])
+        outcome = f"fails at command {sample['fail_index'] + 1}: {sample['reason']}" if sample["reason"] else "runs"
+        console().print(Text(f"\n{description}", style="bold"), table, f" ({outcome})", sep="\n")

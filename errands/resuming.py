@@ -1,0 +1,83 @@
+"""Whether a run may go on from where it stopped, or start from another run's weights."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from configs.schema import Config
+from configs.validation import settings
+from datamodules.module import TaskDataModule
+from envs.errors import InputError
+from errands.runs import RunFolder
+from lightning_modules.checkpoints import read_checkpoint
+
+_FREE = (
+    "backend.",
+    "data.root",
+    "data.splits",
+    "decoding.batch_size",
+    "init_from",
+    "logger.wandb.mode",
+    "logger.wandb.name",
+    "logger.wandb.tags",
+    "logger.wandb.upload_text",
+    "resume",
+    "run_dir",
+    "stages.irl.epochs",
+    "stages.supervised.epochs",
+    "text.model",
+    "trainer.accelerator",
+    "trainer.detect_anomaly",
+    "trainer.deterministic",
+    "trainer.devices",
+    "trainer.enable_progress_bar",
+    "trainer.max_",
+    "trainer.num_nodes",
+    "trainer.profiler",
+    "trainer.strategy",
+)
+"""Settings that may change when a run resumes. Data and text models may move, since their content is compared."""
+
+_SHAPE = ("policy", "model.hidden_size", "text.name", "text.model")
+
+
+def require_same_settings(saved: Config, config: Config, epochs_done: int) -> None:
+    before, now = settings(saved), settings(config)
+    changed = [key for key in now if before.get(key) != now[key] and not key.startswith(_FREE)]
+    lengths = saved.stages.supervised.epochs, config.stages.supervised.epochs
+    if lengths[0] != lengths[1] and epochs_done > min(lengths):
+        changed.append("stages.supervised.epochs")
+    if changed:
+        raise InputError(f"Cannot resume with other settings: {_differences(changed, before, now)}.")
+    if epochs_done > config.stages.epochs:
+        raise InputError(f"Cannot resume: the run has done {epochs_done} epochs, more than the stages' epochs allow.")
+
+
+def require_same_data(saved: Mapping[str, str], digests: Mapping[str, str]) -> None:
+    if changed := [name for name in saved if saved[name] != digests.get(name)]:
+        raise InputError(f"Cannot resume with other data. Changed since the run began: {', '.join(changed)}.")
+
+
+def starting_checkpoint(config: Config, data: TaskDataModule) -> dict[str, Any]:
+    """What `init_from` names: a run folder's best checkpoint, or any checkpoint within a run folder."""
+    assert config.init_from
+    path = Path(config.init_from)
+    folder = RunFolder(path.parents[1] if path.suffix == ".ckpt" else path)
+    before, now = settings(folder.config()), settings(config)
+    if changed := [key for key in _SHAPE if before[key] != now[key]]:
+        raise InputError(f"init_from needs the same model: {_differences(changed, before, now)}.")
+    checkpoint = read_checkpoint(path if path.suffix == ".ckpt" else folder.best)
+    require_known_commands(checkpoint, data)
+    return checkpoint
+
+
+def require_known_commands(checkpoint: Mapping[str, Any], data: TaskDataModule) -> None:
+    write, known = data.environment.info.grammar.write, set(checkpoint["inventory"])
+    for example in data.labelled:
+        for command in example.program or ():
+            if write(command.bare()) not in known:
+                raise InputError(f"The example '{example.id}' uses {write(command)}, which init_from's model lacks.")
+
+
+def _differences(keys: list[str], before: Mapping[str, Any], now: Mapping[str, Any]) -> str:
+    return "; ".join(f"{key} was {before.get(key)} and is now {now[key]}" for key in keys)

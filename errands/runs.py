@@ -1,0 +1,122 @@
+"""Run folders: what is in them, and reading them without running anything of their author's."""
+
+import json
+import shutil
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+from filelock import FileLock, Timeout
+
+from configs.schema import Config, DecodingConfig
+from datamodules.storage import atomic_path, write_text
+from envs.errors import InputError
+from envs.household.reading import read_bytes, read_json
+
+FORMAT = 1
+"""The version of the folder's layout. Checkpoints carry their own."""
+
+_LOCK = ".lock"
+
+
+class Manifest(msgspec.Struct):
+    format: int
+    id: str
+    """Also the id of the W&B run."""
+    digests: dict[str, str]
+    """Hashes of the data that the run trains on."""
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def fresh(cls) -> "RunFolder":
+        """A place for a run that was given none."""
+        return cls(Path("runs", f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}").absolute())
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.path / "checkpoints"
+
+    @property
+    def best(self) -> Path:
+        return self.checkpoints / "best.ckpt"
+
+    @property
+    def last(self) -> Path:
+        return self.checkpoints / "last.ckpt"
+
+    @property
+    def metrics(self) -> Path:
+        return self.path / "metrics.csv"
+
+    @property
+    def started(self) -> bool:
+        return (self.path / "run.json").exists()
+
+    def scores(self, split: str, decoding: DecodingConfig) -> Path:
+        """Where evaluation writes unless it is told otherwise."""
+        return self.path / "scores" / f"{split}-{decoding.strategy}-{decoding.constraint}"
+
+    def manifest(self) -> Manifest:
+        if not self.started:
+            raise InputError(f"{self.path} is not a run folder: it has no run.json.")
+        version = read_json(self.path / "run.json", dict).get("format")
+        if version != FORMAT:
+            raise InputError(f"{self.path} has run format {version}, and this Errands reads {FORMAT}. Upgrade it.")
+        return read_json(self.path / "run.json", Manifest)
+
+    def config(self) -> Config:
+        """The saved settings, as plain values."""
+        self.manifest()
+        path = self.path / "config.yaml"
+        try:
+            return msgspec.yaml.decode(read_bytes(path), type=Config)
+        except msgspec.DecodeError as error:
+            raise InputError(f"{path}: {error}") from error
+
+    def require_unused(self) -> None:
+        if self.started:
+            raise InputError(
+                f"{self.path} already holds a run. Continue it with resume=true, or choose another run_dir."
+            )
+        if self.path.exists() and (self.path.is_file() or {entry.name for entry in self.path.iterdir()} - {_LOCK}):
+            raise InputError(f"{self.path} is not an empty folder. Choose another run_dir.")
+
+    def lock(self) -> FileLock:
+        """Claim the folder until the lock is released or the process ends."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"Another process is training in {self.path}.") from None
+        return lock
+
+    def begin(self, config: Config, digests: Mapping[str, str], root: Path, files: Sequence[Path]) -> None:
+        """Write what a run needs from the start, with a copy of the environment's `files` under `root`."""
+        write_text(self.path / "config.yaml", to_yaml(config))
+        if not self.started:
+            manifest = Manifest(FORMAT, uuid.uuid4().hex[:12], dict(digests))
+            write_json(self.path / "run.json", msgspec.to_builtins(manifest))
+        for leftover in self.path.rglob(".*.partial*"):
+            if leftover.is_file():
+                leftover.unlink()
+        for file in files:
+            with atomic_path(self.path / "environment" / file.relative_to(root)) as copy:
+                shutil.copyfile(file, copy)
+
+
+def to_yaml(config: Config) -> str:
+    return yaml.safe_dump(asdict(config), sort_keys=False, allow_unicode=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")

@@ -1,0 +1,104 @@
+"""`errands train`: from settings to a finished run folder."""
+
+import gc
+import shlex
+import signal
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pytorch_lightning import Callback, LightningModule, Trainer
+
+from configs.schema import Config
+from datamodules.module import TaskDataModule
+from errands import assembly, resuming
+from errands.display import ProgressDisplay, console, print_figures, print_samples
+from errands.recorder import Recorder, resume_point
+from errands.runs import RunFolder
+from lightning_modules.callbacks.environment import EnvironmentCallback
+from lightning_modules.checkpoints import read_checkpoint
+from lightning_modules.training import TrainingModule
+from rewards.components import COMPONENTS
+from rewards.reward import Reward
+
+
+class _StopOnSigterm(Callback):
+    """Treat SIGTERM as Ctrl-C. Lightning's handler starts a broadcast in mid-step, and then exits with status 0."""
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if signal.getsignal(signal.SIGTERM) not in (signal.SIG_DFL, signal.SIG_IGN):
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def run_training(config: Config, callbacks: Sequence[Callback] = ()) -> Path:
+    """Train, print a summary and return the run folder."""
+    folder = RunFolder(Path(config.run_dir)) if config.run_dir else RunFolder.fresh()
+    config = replace(config, run_dir=str(folder.path))
+    resumed = config.resume and folder.started
+    restart = resume_point(folder) if resumed else None
+    checkpoint = read_checkpoint(restart) if restart else None
+    if resumed:
+        resuming.require_same_settings(folder.config(), config, checkpoint["epochs_done"] if checkpoint else 0)
+    else:
+        folder.require_unused()
+
+    data, household, client = assembly.open_data(config)
+    digests = data.digests()
+    if resumed:
+        resuming.require_same_data(folder.manifest().digests, digests)
+    if checkpoint is None and config.init_from:
+        checkpoint = resuming.starting_checkpoint(config, data)
+    if checkpoint is None:
+        policy, about = assembly.new_policy(config, data), assembly.describe_policy(data)
+    else:
+        policy = assembly.saved_policy(config, checkpoint, client.info.grammar)
+        about = {key: checkpoint[key] for key in ("inventory", "dimension")}
+    data.text.unload()
+
+    environment = EnvironmentCallback(client)
+    module = TrainingModule(config, policy, Reward(COMPONENTS, config.rewards), environment, len(data.labelled))
+    recorder = Recorder(config, folder, lambda: folder.begin(config, digests, household.root, household.files), about)
+    progress = [ProgressDisplay(recorder)] if config.trainer.enable_progress_bar else []
+    trainer = assembly.build_trainer(
+        config, [environment, _StopOnSigterm(), *callbacks, recorder, *progress], folder.path
+    )
+    _fit(trainer, module, data, recorder, restart)
+    if trainer.is_global_zero:
+        _summarise(recorder, module)
+    return folder.path
+
+
+def _fit(
+    trainer: Trainer, module: TrainingModule, data: TaskDataModule, recorder: Recorder, restart: Path | None
+) -> None:
+    # Rollouts make many small objects, and each collection that they set off would also walk every imported module.
+    gc.collect()
+    gc.freeze()
+    try:
+        if module.config.stages.epochs:
+            trainer.fit(module, datamodule=data, ckpt_path=restart)
+        else:
+            trainer.validate(module, datamodule=data, verbose=False)
+    except BaseException:
+        recorder.close(succeeded=False)
+        if recorder.wandb is not None:
+            where = shlex.quote(str(recorder.folder.path))
+            console(stderr=True).print(f"Stopped. Continue with: run_dir={where} resume=true", soft_wrap=True)
+        raise
+    finally:
+        gc.unfreeze()
+    recorder.close(succeeded=True)
+
+
+def _summarise(recorder: Recorder, module: TrainingModule) -> None:
+    best = recorder.best
+    if best["scores"]:
+        print_samples(best["samples"][:3])
+        print_figures(f"Validation scores of the best checkpoint (epoch {best['epoch'] + 1})", best["scores"])
+    else:
+        console().print("Training ended before the first validation, so the best checkpoint is the last one.")
+    if module.reward.calibrated:
+        print_figures("Reward weights", module.reward.named_weights())
+    console().print(f"\nRun folder: {recorder.folder.path}", soft_wrap=True)
+    if recorder.wandb and recorder.wandb.place:
+        console().print(f"W&B: {recorder.wandb.place}", soft_wrap=True)

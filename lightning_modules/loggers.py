@@ -1,0 +1,111 @@
+"""Where an epoch's figures go: a CSV file that survives restarts, and a W&B run that cannot end training."""
+
+import csv
+import io
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from configs.schema import WandbConfig
+from datamodules.storage import write_text
+
+log = logging.getLogger("errands")
+
+
+def csv_text(rows: Iterable[Sequence[Any]]) -> str:
+    """Rows as CSV. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+class MetricsFile:
+    """One row for each epoch. Opening it drops the rows from `first_epoch` on, which are about to be trained again."""
+
+    def __init__(self, path: Path, columns: Sequence[str], first_epoch: int) -> None:
+        self.path = path
+        self.columns = columns
+        # A line with no line end was cut short by a crash.
+        lines = path.read_text(encoding="utf-8").split("\n")[:-1] if path.exists() else []
+        kept = [row for row in csv.DictReader(lines) if int(row["epoch"]) < first_epoch]
+        write_text(path, ",".join(columns) + "\n" + "".join(map(self._line, kept)))
+
+    def append(self, row: Mapping[str, Any]) -> None:
+        with self.path.open("a", encoding="utf-8", newline="") as file:
+            file.write(self._line(row))
+
+    def _line(self, row: Mapping[str, Any]) -> str:
+        return ",".join(str(row.get(column, "")) for column in self.columns) + "\n"
+
+
+class WandbRun:
+    """Online if the user has credentials, otherwise offline. It never prompts, and a failure is only a warning."""
+
+    def __init__(self, config: WandbConfig, run_id: str, folder: Path, settings: Mapping[str, Any]) -> None:
+        self._run: Any = None
+        self.place: str | None = None
+        """The run's address, or its folder if it is offline."""
+        mode = os.environ.get("WANDB_MODE", "auto") if config.mode == "auto" else config.mode
+        if mode in ("auto", "online"):
+            with self._guard("W&B cannot be reached, so it logs offline"):
+                import wandb
+
+                if wandb.login(prompt=False, verify=False):
+                    self._start("online", config, run_id, folder, settings)
+                elif mode == "online":
+                    log.warning("W&B has no credentials, so it logs offline. Run `wandb login` to log online.")
+        if mode != "disabled" and self._run is None:
+            with self._guard():
+                self._start("offline", config, run_id, folder, settings)
+
+    def log(self, row: Mapping[str, Any]) -> None:
+        if self._run is not None:
+            with self._guard():
+                self._run.log(dict(row))
+
+    def log_table(self, name: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        if self._run is not None:
+            with self._guard():
+                import wandb
+
+                self._run.log({name: wandb.Table(columns=list(columns), data=[list(row) for row in rows])})
+
+    def finish(self, succeeded: bool) -> None:
+        if self._run is not None:
+            with self._guard():
+                self._run.finish(exit_code=int(not succeeded))
+        self._run = None
+
+    def _start(self, mode: Any, config: WandbConfig, run_id: str, folder: Path, settings: Mapping[str, Any]) -> None:
+        import wandb
+
+        self._run = wandb.init(
+            mode=mode,
+            id=run_id,
+            resume="allow" if mode == "online" else None,
+            dir=folder,
+            project=config.project,
+            entity=config.entity,
+            name=config.name or folder.name,
+            tags=config.tags or None,
+            config=dict(settings),
+            # The terminal shows users' descriptions, so it is not captured.
+            settings=wandb.Settings(console="off", silent=True, save_code=False, init_timeout=30),
+        )
+        self._run.define_metric("*", step_metric="step")
+        self.place = self._run.url if mode == "online" else str(Path(self._run.dir).parent)
+
+    @contextmanager
+    def _guard(self, consequence: str = "W&B failed, so only metrics.csv is written") -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # Only the type is shown: the text of a login error can hold the key.
+            log.warning("%s (%s).", consequence, type(error).__name__)
+            self._run = None

@@ -1,0 +1,1 @@
+"""Policies: models that propose and score commands."""

@@ -1,0 +1,79 @@
+"""The reward: a weighted sum of scaled components."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from configs.schema import RewardConfig
+from envs.errors import ErrandsError
+from rewards.maxent import weight_gradient
+from rewards.protocol import Attempts, Component
+
+
+class Reward(nn.Module):
+    """Equation 9. Weights and scales are buffers with explicit updates, so no optimiser touches them."""
+
+    weights: Tensor
+    scales: Tensor
+    calibrated: Tensor
+    learned: Tensor
+
+    def __init__(self, components: Mapping[str, Component], settings: Mapping[str, RewardConfig]) -> None:
+        super().__init__()
+        active = {name: setting for name, setting in settings.items() if setting.mode != "off"}
+        self.components = {name: components[name] for name in active}
+        weights = [0.0 if setting.mode == "measured" else setting.weight for setting in active.values()]
+        learned = [setting.mode == "learned" for setting in active.values()]
+        self.register_buffer("weights", torch.tensor(weights, dtype=torch.float32))
+        self.register_buffer("scales", torch.ones(len(active)))
+        self.register_buffer("calibrated", torch.tensor(False))
+        self.register_buffer("learned", torch.tensor(learned, dtype=torch.bool), persistent=False)
+        self.needs_verdicts = any(component.needs_verdicts for component in self.components.values())
+
+    def named_weights(self) -> dict[str, float]:
+        return dict(zip(self.components, self.weights.tolist(), strict=True))
+
+    def measure(self, attempts: Attempts) -> Tensor:
+        """[programs, components]: the raw value of each component."""
+        values = np.zeros((len(attempts.programs), len(self.components)), dtype=np.float32)
+        labelled = [row for row, example in enumerate(attempts.examples) if example.program is not None]
+        with_expert = attempts if len(labelled) == len(values) else attempts.take(labelled)
+        for column, (name, component) in enumerate(self.components.items()):
+            if component.needs_expert:
+                values[labelled, column] = component.score(with_expert)
+            else:
+                values[:, column] = component.score(attempts)
+            if not np.isfinite(values[:, column]).all():
+                raise ErrandsError(f"The reward component '{name}' gave a value that is not a finite number.")
+        return torch.from_numpy(values).to(self.weights.device)
+
+    def forward(self, values: Tensor) -> Tensor:
+        """The reward for raw values [..., components]."""
+        return (values * (self.weights / self.scales)).sum(-1)
+
+    def calibrate(self, values: Tensor, labelled: Tensor, floor: float) -> None:
+        """Fix the scales at the standard deviations of `values` [programs, components].
+
+        `labelled` [programs] marks those whose example has an expert.
+        """
+        for column, component in enumerate(self.components.values()):
+            seen = values[labelled, column] if component.needs_expert else values[:, column]
+            if len(seen):
+                self.scales[column] = seen.std(correction=0).clamp(min=floor)
+        self.calibrated.fill_(True)
+
+    def update(self, experts: Tensor, samples: Tensor, log_probs: Tensor, rate: float) -> Tensor:
+        """Take one step up `weight_gradient` from raw values, and return the effective sample size.
+
+        Experts always score 1 on the components that compare with them, so those weights would grow for ever. The
+        learned weights therefore keep the sum of their absolute values, and only their proportions change.
+        """
+        gradient, sample_size = weight_gradient(self.weights, experts / self.scales, samples / self.scales, log_probs)
+        before = self.weights[self.learned]
+        after = before + rate * gradient[self.learned]
+        if before.any() and after.any():
+            after *= before.abs().sum() / after.abs().sum()
+        self.weights[self.learned] = after
+        return sample_size

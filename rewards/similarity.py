@@ -1,0 +1,39 @@
+"""How alike two programs are. Rewards and metrics both use these, and both ignore instance numbers."""
+
+from collections.abc import Hashable, Sequence
+
+from rapidfuzz.distance import LCSseq, Levenshtein
+
+from envs.commands import Program
+
+
+def bare(program: Program) -> Program:
+    """The program without instance numbers."""
+    return tuple([command.bare() if command.instances else command for command in program])
+
+
+def lcs(first: Sequence[Hashable], second: Sequence[Hashable]) -> float:
+    """The length of the longest common subsequence over that of the longer sequence; 1 if both are empty."""
+    return LCSseq.normalized_similarity(*_numbered(first, second))
+
+
+def edit_distance(first: Sequence[Hashable], second: Sequence[Hashable]) -> float:
+    """The Levenshtein distance over the length of the longer sequence; 0 if both are empty."""
+    return Levenshtein.normalized_distance(*_numbered(first, second))
+
+
+def recall(program: Program, expert: Program) -> float:
+    """The share of the expert's distinct commands that the program has; 1 if the expert has none."""
+    wanted = set(expert)
+    return len(wanted.intersection(program)) / len(wanted) if wanted else 1.0
+
+
+def lcs_views(program: Program) -> tuple[Sequence[Hashable], Sequence[Hashable], Sequence[Hashable]]:
+    """The three sequences that mean LCS averages over: actions, first arguments and whole commands."""
+    return [command.action for command in program], [command.arguments[:1] for command in program], program
+
+
+def _numbered(first: Sequence[Hashable], second: Sequence[Hashable]) -> tuple[list[int], list[int]]:
+    # RapidFuzz compares items by hash alone, so give equal items equal numbers and all others different ones.
+    numbers = {item: number for number, item in enumerate(second)}
+    return [numbers.get(item, len(second)) for item in first], [numbers[item] for item in second]
