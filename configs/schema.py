@@ -62,6 +62,8 @@ class SupervisedConfig(StageConfig):
 class IrlConfig(StageConfig):
     samples: int = option(1, least=1)
     """Programs drawn for each description."""
+    least_programs: int = option(0, least=0)
+    """A small batch draws more for each description, up to this many programs in all."""
     baseline: str = option("greedy", choices=("greedy", "leave_one_out"))
     max_length: int = option(20, least=1, below=1001)
     entropy_weight: float = option(0.005, least=0.0)
@@ -165,6 +167,8 @@ COMPONENT_NAMES = ("recall_description", "irrelevance", "repetition", "lcs", "re
 
 @dataclass
 class Config:
+    name: str = "default"
+    """The experiment that the settings started from."""
     data: DataConfig = field(default_factory=DataConfig)
     text: TextConfig = field(default_factory=TextConfig)
     env: str = option("household", choices=("household",))

@@ -18,7 +18,7 @@ from configs.schema import Config
 from datamodules.corpus import open_corpus
 from datamodules.module import TaskDataModule
 from envs.client import Client
-from envs.commands import Command, Grammar
+from envs.commands import Command
 from envs.errors import InputError
 from envs.household import Household
 from envs.protocol import Capability
@@ -47,12 +47,6 @@ def prepare_data(config: Config) -> Path:
     return household.root
 
 
-def describe_policy(data: TaskDataModule) -> dict[str, Any]:
-    """What a checkpoint must hold, besides settings and weights, for its policy to be rebuilt without the data."""
-    write = data.environment.info.grammar.write
-    return {"inventory": list(map(write, data.inventory)), "dimension": data.train.vectors.shape[1]}
-
-
 def new_policy(config: Config, data: TaskDataModule) -> Policy:
     """An untrained policy. Its parameters follow from the seed and the data."""
     dimension = data.train.vectors.shape[1]
@@ -73,8 +67,9 @@ def name_vectors(data: TaskDataModule) -> tuple[dict[str, np.ndarray], dict[str,
     return dict(zip(actions, vectors, strict=False)), dict(zip(objects, vectors[len(actions) :], strict=True))
 
 
-def saved_policy(config: Config, checkpoint: dict[str, Any], grammar: Grammar) -> Policy:
-    policy = _build(config, list(map(grammar.read, checkpoint["inventory"])), checkpoint["dimension"])
+def saved_policy(config: Config, checkpoint: dict[str, Any]) -> Policy:
+    inventory = [Command(action, tuple(arguments)) for action, *arguments in checkpoint["policy"]["inventory"]]
+    policy = _build(config, inventory, checkpoint["policy"].get("dimension", 0))
     weights = checkpoint["state_dict"].items()
     try:
         policy.load_state_dict(

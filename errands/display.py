@@ -7,19 +7,14 @@ from typing import Any
 
 from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
-from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
 from errands.recorder import SELECTION, Recorder
+from errands.tables import console
 
 _SECONDS_BETWEEN_LINES = 10
-
-
-def console(stderr: bool = False) -> Console:
-    """A console that prints users' text as it is."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 class ProgressDisplay(Checkpoint):

@@ -13,8 +13,9 @@ from pytorch_lightning.callbacks import Checkpoint
 from configs.schema import Config
 from datamodules.storage import write_text
 from errands.runs import RunFolder, write_json
+from errands.tables import csv_text
 from lightning_modules.checkpoints import read_checkpoint
-from lightning_modules.loggers import MetricsFile, WandbRun, csv_text
+from lightning_modules.loggers import MetricsFile, WandbRun
 from lightning_modules.metrics import SCORES
 from lightning_modules.training import TrainingModule
 
@@ -39,7 +40,7 @@ def _whole_epoch(folder: RunFolder) -> Path:
 class Recorder(Checkpoint):
     """Only the first process touches the folder. `begin` writes its first files, once the folder is locked."""
 
-    def __init__(self, config: Config, folder: RunFolder, begin: Callable[[], None], about: dict[str, Any]) -> None:
+    def __init__(self, config: Config, folder: RunFolder, begin: Callable[[], None]) -> None:
         self.config = config
         self.folder = folder
         self.best: dict[str, Any] = {"scores": {}}
@@ -48,7 +49,6 @@ class Recorder(Checkpoint):
         """The last row of the log."""
         self.wandb: WandbRun | None = None
         self._begin = begin
-        self._about = about
         self._epochs_done = 0
         self._whole = True
         self._lock: FileLock | None = None
@@ -61,7 +61,7 @@ class Recorder(Checkpoint):
         self.best, self._epochs_done = state_dict["best"], state_dict["epochs_done"]
 
     def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
-        checkpoint.update(self._about, whole_epoch=self._whole, epochs_done=self._epochs_done)
+        checkpoint.update(whole_epoch=self._whole, epochs_done=self._epochs_done)
 
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         # All processes have joined by now, so none of them can take the first one's files for an older run.

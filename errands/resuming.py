@@ -8,8 +8,10 @@ from configs.schema import Config
 from configs.validation import settings
 from datamodules.module import TaskDataModule
 from envs.errors import InputError
+from errands.assembly import saved_policy
 from errands.runs import RunFolder
 from lightning_modules.checkpoints import read_checkpoint
+from lightning_modules.policies.base import Policy
 
 _FREE = (
     "backend.",
@@ -58,7 +60,7 @@ def require_same_data(saved: Mapping[str, str], digests: Mapping[str, str]) -> N
         raise InputError(f"Cannot resume with other data. Changed since the run began: {', '.join(changed)}.")
 
 
-def starting_checkpoint(config: Config, data: TaskDataModule) -> dict[str, Any]:
+def starting_policy(config: Config, data: TaskDataModule) -> Policy:
     """What `init_from` names: a run folder's best checkpoint, or any checkpoint within a run folder."""
     assert config.init_from
     path = Path(config.init_from)
@@ -66,17 +68,15 @@ def starting_checkpoint(config: Config, data: TaskDataModule) -> dict[str, Any]:
     before, now = settings(folder.config()), settings(config)
     if changed := [key for key in _SHAPE if before[key] != now[key]]:
         raise InputError(f"init_from needs the same model: {_differences(changed, before, now)}.")
-    checkpoint = read_checkpoint(path if path.suffix == ".ckpt" else folder.best)
-    require_known_commands(checkpoint, data)
-    return checkpoint
-
-
-def require_known_commands(checkpoint: Mapping[str, Any], data: TaskDataModule) -> None:
-    write, known = data.environment.info.grammar.write, set(checkpoint["inventory"])
+    policy = saved_policy(config, read_checkpoint(path if path.suffix == ".ckpt" else folder.best))
     for example in data.labelled:
         for command in example.program or ():
-            if write(command.bare()) not in known:
-                raise InputError(f"The example '{example.id}' uses {write(command)}, which init_from's model lacks.")
+            try:
+                policy.code(command)
+            except KeyError:
+                line = data.environment.info.grammar.write(command)
+                raise InputError(f"The example '{example.id}' uses {line}, which init_from's model lacks.") from None
+    return policy
 
 
 def _differences(keys: list[str], before: Mapping[str, Any], now: Mapping[str, Any]) -> str:

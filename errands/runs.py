@@ -13,7 +13,7 @@ import msgspec
 import yaml
 from filelock import FileLock, Timeout
 
-from configs.schema import Config, DecodingConfig
+from configs.schema import Config
 from datamodules.storage import atomic_path, write_text
 from envs.errors import InputError
 from envs.household.reading import read_bytes, read_json
@@ -60,10 +60,6 @@ class RunFolder:
     @property
     def started(self) -> bool:
         return (self.path / "run.json").exists()
-
-    def scores(self, split: str, decoding: DecodingConfig) -> Path:
-        """Where evaluation writes unless it is told otherwise."""
-        return self.path / "scores" / f"{split}-{decoding.strategy}-{decoding.constraint}"
 
     def manifest(self) -> Manifest:
         if not self.started:

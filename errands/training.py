@@ -1,6 +1,5 @@
 """`errands train`: from settings to a finished run folder."""
 
-import gc
 import shlex
 import signal
 from collections.abc import Sequence
@@ -12,9 +11,11 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from configs.schema import Config
 from datamodules.module import TaskDataModule
 from errands import assembly, resuming
-from errands.display import ProgressDisplay, console, print_figures, print_samples
+from errands.display import ProgressDisplay, print_figures, print_samples
+from errands.memory import tuned_memory
 from errands.recorder import Recorder, resume_point
 from errands.runs import RunFolder
+from errands.tables import console
 from lightning_modules.callbacks.environment import EnvironmentCallback
 from lightning_modules.checkpoints import read_checkpoint
 from lightning_modules.training import TrainingModule
@@ -46,18 +47,18 @@ def run_training(config: Config, callbacks: Sequence[Callback] = ()) -> Path:
     digests = data.digests()
     if resumed:
         resuming.require_same_data(folder.manifest().digests, digests)
-    if checkpoint is None and config.init_from:
-        checkpoint = resuming.starting_checkpoint(config, data)
-    if checkpoint is None:
-        policy, about = assembly.new_policy(config, data), assembly.describe_policy(data)
+    if checkpoint:
+        policy = assembly.saved_policy(config, checkpoint)
+    elif config.init_from:
+        policy = resuming.starting_policy(config, data)
     else:
-        policy = assembly.saved_policy(config, checkpoint, client.info.grammar)
-        about = {key: checkpoint[key] for key in ("inventory", "dimension")}
+        policy = assembly.new_policy(config, data)
     data.text.unload()
 
     environment = EnvironmentCallback(client)
-    module = TrainingModule(config, policy, Reward(COMPONENTS, config.rewards), environment, len(data.labelled))
-    recorder = Recorder(config, folder, lambda: folder.begin(config, digests, household.root, household.files), about)
+    reward = Reward(COMPONENTS, config.rewards)
+    module = TrainingModule(config, policy, reward, environment, len(data.labelled))
+    recorder = Recorder(config, folder, lambda: folder.begin(config, digests, household.root, household.files))
     progress = [ProgressDisplay(recorder)] if config.trainer.enable_progress_bar else []
     trainer = assembly.build_trainer(
         config, [environment, _StopOnSigterm(), *callbacks, recorder, *progress], folder.path
@@ -71,22 +72,18 @@ def run_training(config: Config, callbacks: Sequence[Callback] = ()) -> Path:
 def _fit(
     trainer: Trainer, module: TrainingModule, data: TaskDataModule, recorder: Recorder, restart: Path | None
 ) -> None:
-    # Rollouts make many small objects, and each collection that they set off would also walk every imported module.
-    gc.collect()
-    gc.freeze()
     try:
-        if module.config.stages.epochs:
-            trainer.fit(module, datamodule=data, ckpt_path=restart)
-        else:
-            trainer.validate(module, datamodule=data, verbose=False)
+        with tuned_memory():
+            if module.config.stages.epochs:
+                trainer.fit(module, datamodule=data, ckpt_path=restart)
+            else:
+                trainer.validate(module, datamodule=data, verbose=False)
     except BaseException:
         recorder.close(succeeded=False)
         if recorder.wandb is not None:
             where = shlex.quote(str(recorder.folder.path))
             console(stderr=True).print(f"Stopped. Continue with: run_dir={where} resume=true", soft_wrap=True)
         raise
-    finally:
-        gc.unfreeze()
     recorder.close(succeeded=True)
 
 

@@ -1,10 +1,9 @@
 """Where an epoch's figures go: a CSV file that survives restarts, and a W&B run that cannot end training."""
 
 import csv
-import io
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,16 +12,6 @@ from configs.schema import WandbConfig
 from datamodules.storage import write_text
 
 log = logging.getLogger("errands")
-
-
-def csv_text(rows: Iterable[Sequence[Any]]) -> str:
-    """Rows as CSV. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") else cell for cell in row]
-        for row in rows
-    )
-    return text.getvalue()
 
 
 class MetricsFile:
@@ -51,6 +40,7 @@ class WandbRun:
         self._run: Any = None
         self.place: str | None = None
         """The run's address, or its folder if it is offline."""
+        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # or W&B would send crash reports even when offline
         mode = os.environ.get("WANDB_MODE", "auto") if config.mode == "auto" else config.mode
         if mode in ("auto", "online"):
             with self._guard("W&B cannot be reached, so it logs offline"):

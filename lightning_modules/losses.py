@@ -16,7 +16,7 @@ def focal_loss(log_probs: Tensor, gamma: float) -> Tensor:
 
 
 def entropy_regularised(rewards: Tensor, log_probs: Tensor, entropy_weight: float) -> Tensor:
-    """Rewards whose policy gradient is that of equation 11: a policy's entropy is the mean of -log q over its samples."""
+    """Rewards whose policy gradient is that of equation 11, since entropy is the mean of -log q over samples."""
     return rewards - entropy_weight * log_probs.detach()
 
 

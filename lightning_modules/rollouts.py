@@ -1,7 +1,8 @@
 """Drawing programs from the policy, and measuring them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,14 +14,14 @@ from envs.protocol import World
 from lightning_modules.decoding.choosers import Sampling, greedy
 from lightning_modules.decoding.constrained import Checker
 from lightning_modules.decoding.loop import Decoded, decode
-from lightning_modules.policies.base import Policy
+from lightning_modules.policies.base import Coded, Policy
 from rewards.protocol import Attempts
 from rewards.reward import Reward
 
 
 class Rollouts(NamedTuple):
     sampled: Decoded
-    """`samples` programs for each example, one example after another."""
+    """Equally many programs for each example, one example after another."""
     log_probs: Tensor
     """[examples, samples]: their log-probabilities, with gradient."""
     greedy: Decoded | None
@@ -30,22 +31,34 @@ class Rollouts(NamedTuple):
 def roll_out(policy: Policy, batch: Batch, config: IrlConfig, seed: int) -> Rollouts:
     """Sample, decode greedily and score, all from one pass of the encoder.
 
-    Dropout is off throughout. It would make the baseline random, and scoring a program under another network than the
-    one that drew it biases the gradient. A description draws the same noise whichever device it is on.
+    The decoder runs without dropout, since scoring a program under another network than the one that drew it biases
+    the gradient. The encoder's dropout is shared by all samples, so it stays on unless there is a greedy baseline,
+    which it would make random. A description draws the same noise whichever device it is on.
     """
     device = batch.tokens.device
-    shape = (batch.global_size, config.samples, config.max_length, policy.draws)
+    samples = max(config.samples, config.least_programs // batch.global_size)
+    shape = (batch.global_size, samples, config.max_length, policy.draws)
     noise = torch.rand(shape, generator=torch.Generator().manual_seed(seed))[list(batch.rows) or [0]]
     tasks = torch.arange(len(batch.examples), device=device)
-    with policy.steady():
+    self_critical = config.baseline == "greedy"
+    with policy.steady() if self_critical else nullcontext():
         memory = policy.encode(batch)
+    with policy.steady():
         with torch.no_grad():
             sampling = Sampling(noise.flatten(0, 1).to(device))
-            sampled = decode(policy, memory, tasks.repeat_interleave(config.samples), sampling, config.max_length)
-            best = decode(policy, memory, tasks, greedy, config.max_length) if config.baseline == "greedy" else None
+            sampled = decode(policy, memory, tasks.repeat_interleave(samples), sampling, config.max_length)
+            best = decode(policy, memory, tasks, greedy, config.max_length) if self_critical else None
         torch.clear_autocast_cache()  # or weights that were cast without a gradient would be used again
-        log_probs = policy.score(memory, sampled.programs).sum(1)
-    return Rollouts(sampled, log_probs.view(-1, config.samples), best)
+        return Rollouts(sampled, _score_distinct(policy, memory, sampled.programs, samples), best)
+
+
+def _score_distinct(policy: Policy, memory: Any, programs: Coded, samples: int) -> Tensor:
+    """[examples, samples]. A confident policy often draws one program twice, and that is scored once."""
+    codes = programs.codes.unflatten(0, (-1, samples))
+    first_alike = (codes[:, :, None] == codes[:, None]).all(-1).byte().argmax(-1)
+    distinct, which = (programs.tasks * samples + first_alike.flatten()).unique(return_inverse=True)
+    scores = policy.score(memory, Coded(*(part[distinct] for part in programs))).sum(1)
+    return scores.index_select(0, which).view(-1, samples)
 
 
 def measure(reward: Reward, checker: Checker, batch: Batch, programs: Sequence[Program]) -> Tensor:

@@ -1,5 +1,7 @@
 """Both stages of training: supervised, then reward-weight updates alternating with policy gradient steps."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -45,6 +47,9 @@ class TrainingModule(ScoringModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.AdamW(self.policy.parameters(), fused=self.device.type == "cpu")
 
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["policy"] = self.policy.blueprint()
+
     def on_train_batch_start(self, batch: Batch, batch_index: int) -> None:
         if batch_index:
             return
@@ -87,7 +92,7 @@ class TrainingModule(ScoringModule):
         sampled, log_probs, best = roll_out(self.policy, batch, config, seed)
         values = self._measure(batch, sampled)
         if not self.reward.calibrated:
-            labelled = gather_rows(self._labelled(batch), batch).bool().repeat_interleave(config.samples)
+            labelled = gather_rows(self._labelled(batch), batch).bool().repeat_interleave(values.shape[1])
             self.reward.calibrate(gather_rows(values, batch).flatten(0, 1), labelled, config.scale_floor)
         if batch_index == 0 and self.stage.epoch % config.weight_every == 0 and self.reward.learned.any():
             self._update_weights(batch, values, log_probs.detach())
@@ -106,14 +111,14 @@ class TrainingModule(ScoringModule):
         return each
 
     def _update_weights(self, batch: Batch, values: Tensor, log_probs: Tensor) -> None:
-        """Every device makes the same update, from the first labelled descriptions of the global batch."""
+        """Every device makes the same update, from one sample each of the global batch's first labelled tasks."""
         programs = [bare(example.program or ()) for example in batch.examples]
         experts = measure(self.reward, self.environment, batch, programs)[:, 0]
         rows = gather_rows(self._labelled(batch), batch).nonzero()[: self.weight_samples, 0]
         experts, values, log_probs = (gather_rows(part, batch)[rows] for part in (experts, values, log_probs))
         if len(rows):
             rate = self.config.stages.irl.weight_learning_rate
-            size = self.reward.update(experts, values.flatten(0, 1)[None], log_probs.flatten()[None], rate)
+            size = self.reward.update(experts, values[None, :, 0], log_probs[None, :, 0], rate)
             self.logged.update({"effective_sample_size": size})
 
     def _measure(self, batch: Batch, decoded: Decoded) -> Tensor:

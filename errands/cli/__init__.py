@@ -5,7 +5,7 @@ import sys
 import typer
 
 from envs.errors import ErrandsError, InputError
-from errands.cli import jobs
+from errands.cli import jobs, results
 from errands.cli.check import check
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ data = typer.Typer(help="Fetch and prepare data.", no_args_is_help=True)
 app.command()(jobs.train)
 app.command()(jobs.evaluate)
 app.command()(check)
+app.command()(results.compare)
+app.command()(results.reproduce)
 app.add_typer(data, name="data")
 data.command()(jobs.prepare)
 

@@ -38,7 +38,12 @@ class Policy(nn.Module, ABC):
     """How many uniform numbers `sample` needs for one command."""
 
     @abstractmethod
-    def code(self, command: Command) -> int: ...
+    def blueprint(self) -> dict[str, Any]:
+        """Plain values from which, with the settings and the weights, it can be rebuilt without the data."""
+
+    @abstractmethod
+    def code(self, command: Command) -> int:
+        """Raises `KeyError` for a command that the policy cannot write."""
 
     @abstractmethod
     def command(self, code: int) -> Command: ...

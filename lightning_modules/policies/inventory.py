@@ -7,9 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from datamodules.batch import Batch
 from envs.commands import Command
-from lightning_modules.policies.base import END, Coded, Policy, draw
+from lightning_modules.policies.base import END, Policy, draw
 
 
 class InventoryPolicy(Policy):
@@ -23,6 +22,9 @@ class InventoryPolicy(Policy):
     @abstractmethod
     def logits(self, memory: Any, state: Any) -> Tensor:
         """[rows, 1 + commands]: unnormalised log-probabilities of the end token and of each command."""
+
+    def blueprint(self) -> dict[str, Any]:
+        return {"inventory": [[command.action, *command.arguments] for command in self.inventory]}
 
     def code(self, command: Command) -> int:
         return self._codes[command.bare()]

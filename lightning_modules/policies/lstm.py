@@ -1,7 +1,7 @@
 """The encoder-decoder of Ghosh and Srivastava (2021), section 3.1."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -62,6 +62,9 @@ class LstmPolicy(InventoryPolicy):
             total = action_vectors[action] + sum(object_vectors[name] for name in arguments)
             if total.any():
                 self.embeddings[code] = functional.normalize(total, dim=0)
+
+    def blueprint(self) -> dict[str, Any]:
+        return super().blueprint() | {"dimension": len(self.centre)}
 
     def encode(self, batch: Batch) -> Memory:
         words = (functional.normalize(batch.vectors) - self.centre) * self.input_length

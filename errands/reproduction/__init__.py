@@ -1,0 +1,1 @@
+"""The tables of Ghosh and Srivastava (2021), as one resumable sweep."""
