@@ -1,7 +1,6 @@
 """Building the parts of a job from its settings."""
 
 import logging
-import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,6 +11,7 @@ import numpy as np
 import torch
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.environments import SLURMEnvironment
 
 from configs.schema import Config
@@ -87,11 +87,14 @@ def _build(config: Config, inventory: Sequence[Command], dimension: int) -> Poli
 def build_trainer(config: Config, callbacks: Sequence[Callback], folder: Path) -> Trainer:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    for advice in ("Checkpoint directory", "The `srun` command", "GPU available but not used", ".*LeafSpec"):
+    for advice in (
+        "Be aware that when using `ckpt_path`",
+        "The `srun` command",
+        "GPU available but not used",
+        ".*LeafSpec",
+    ):
         warnings.filterwarnings("ignore", advice)
-    # Lightning starts further processes with `python -m`, which must not import the user's own `rewards.py`.
-    os.environ["PYTHONSAFEPATH"] = "1"
-    arguments = asdict(config.trainer) | {"enable_progress_bar": False}
+    arguments: dict[str, Any] = asdict(config.trainer) | {"enable_progress_bar": False, "max_steps": -1}
     if arguments["accelerator"] == "auto":  # Apple's GPUs lack the float64 that sums and importance weights use.
         arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
     # Lightning's requeueing saves in mid-epoch. A requeued job continues exactly with resume=true.
@@ -104,7 +107,7 @@ def build_trainer(config: Config, callbacks: Sequence[Callback], folder: Path) -
             default_root_dir=folder,
             max_epochs=config.stages.epochs,
             logger=False,
-            enable_checkpointing=any(callback.state_dict() for callback in callbacks),
+            enable_checkpointing=any(isinstance(callback, Checkpoint) for callback in callbacks),
             enable_model_summary=False,
             num_sanity_val_steps=0,
             reload_dataloaders_every_n_epochs=1,

@@ -1,7 +1,7 @@
 """The callback that keeps a run folder up to date: its log, its checkpoints and its reward weights."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
@@ -95,8 +95,7 @@ class Recorder(Checkpoint):
         self._log(trainer, module)
         epoch = trainer.current_epoch
         self._epochs_done = epoch + self._whole
-        ending = trainer.should_stop or trainer.global_step == trainer.max_steps
-        ending |= epoch + 1 >= self.config.stages.epochs
+        ending = trainer.should_stop or epoch + 1 >= self.config.stages.epochs
         if not (module.scores or ending):
             return
         to_beat = self.best["scores"].get(SELECTION, -math.inf)
@@ -127,7 +126,7 @@ class Recorder(Checkpoint):
         if self.wandb is None:
             return
         if self._metrics is None:
-            names = {
+            names: dict[str, Iterable[str]] = {
                 "train": module.logged.columns,
                 "weight": module.reward.components,
                 "val": SCORES,

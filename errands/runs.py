@@ -83,7 +83,8 @@ class RunFolder:
             raise InputError(
                 f"{self.path} already holds a run. Continue it with resume=true, or choose another run_dir."
             )
-        if self.path.exists() and (self.path.is_file() or {entry.name for entry in self.path.iterdir()} - {_LOCK}):
+        # A lock with no manifest is what a run leaves if it dies in its first moment.
+        if self.path.is_file() or (any(self.path.glob("*")) and not (self.path / _LOCK).exists()):
             raise InputError(f"{self.path} is not an empty folder. Choose another run_dir.")
 
     def lock(self) -> FileLock:

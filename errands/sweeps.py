@@ -12,9 +12,11 @@ from errands.runs import RunFolder
 from errands.settings import training_settings
 
 
-def command(*arguments: str) -> list[str]:
-    """`errands` as a fresh process, which Lightning can start again for each device without repeating a sweep."""
-    return [sys.executable, "-P", "-m", "errands", *arguments]
+def _train_command() -> list[str]:
+    """How this process was started, up to its options. Lightning starts a job again for each device, so each job needs
+    a command line of its own."""
+    program = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
+    return [sys.executable, *program, *(["train"] if sys.argv[1] == "train" else [])]
 
 
 def run_sweep(overrides: Sequence[str]) -> None:
@@ -27,6 +29,6 @@ def run_sweep(overrides: Sequence[str]) -> None:
         job.append(f"run_dir={parent / re.sub(r'[^A-Za-z0-9.=-]+', '_', '_'.join([str(number), *own]))}")
     for job in jobs:  # a mistake in the last job should not wait for the others
         training_settings(job)
-    failed = [job for job in jobs if subprocess.run(command("train", *job), check=False).returncode]
+    failed = [job for job in jobs if subprocess.run([*_train_command(), *job], check=False).returncode]
     if failed:
         raise ErrandsError(f"{len(failed)} of {len(jobs)} runs failed, first: {' '.join(failed[0])}")

@@ -1,12 +1,11 @@
 """`errands train`: from settings to a finished run folder."""
 
 import shlex
-import signal
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning import Callback, Trainer
 
 from configs.schema import Config
 from datamodules.module import TaskDataModule
@@ -17,18 +16,11 @@ from errands.recorder import Recorder, resume_point
 from errands.runs import RunFolder
 from errands.tables import console
 from lightning_modules.callbacks.environment import EnvironmentCallback
+from lightning_modules.callbacks.stopping import StepLimit, StopOnSigterm
 from lightning_modules.checkpoints import read_checkpoint
 from lightning_modules.training import TrainingModule
 from rewards.components import COMPONENTS
 from rewards.reward import Reward
-
-
-class _StopOnSigterm(Callback):
-    """Treat SIGTERM as Ctrl-C. Lightning's handler starts a broadcast in mid-step, and then exits with status 0."""
-
-    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if signal.getsignal(signal.SIGTERM) not in (signal.SIG_DFL, signal.SIG_IGN):
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def run_training(config: Config, callbacks: Sequence[Callback] = ()) -> Path:
@@ -42,6 +34,8 @@ def run_training(config: Config, callbacks: Sequence[Callback] = ()) -> Path:
         resuming.require_same_settings(folder.config(), config, checkpoint["epochs_done"] if checkpoint else 0)
     else:
         folder.require_unused()
+        if config.resume:
+            console(stderr=True).print(f"There is no run in {folder.path} yet, so one starts there.", soft_wrap=True)
 
     data, household, client = assembly.open_data(config)
     digests = data.digests()
@@ -60,9 +54,8 @@ def run_training(config: Config, callbacks: Sequence[Callback] = ()) -> Path:
     module = TrainingModule(config, policy, reward, environment, len(data.labelled))
     recorder = Recorder(config, folder, lambda: folder.begin(config, digests, household.root, household.files))
     progress = [ProgressDisplay(recorder)] if config.trainer.enable_progress_bar else []
-    trainer = assembly.build_trainer(
-        config, [environment, _StopOnSigterm(), *callbacks, recorder, *progress], folder.path
-    )
+    stops = StopOnSigterm(), StepLimit(config.trainer.max_steps)
+    trainer = assembly.build_trainer(config, [environment, *stops, *callbacks, recorder, *progress], folder.path)
     _fit(trainer, module, data, recorder, restart)
     if trainer.is_global_zero:
         _summarise(recorder, module)

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +28,16 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     return checkpoint
 
 
+def require_finite(weights: Iterable[torch.Tensor]) -> None:
+    if not all(tensor.isfinite().all() for tensor in weights):
+        raise ErrandsError("The model's weights are no longer finite. Try a lower learning rate.")
+
+
 class AtomicCheckpoints(CheckpointIO):
     """Lightning's own writer stages a file in the system's temporary folder, and a move from there is not atomic."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        if not all(tensor.isfinite().all() for tensor in checkpoint["state_dict"].values()):
-            raise ErrandsError("The model's weights are no longer finite. Try a lower learning rate.")
+        require_finite(checkpoint["state_dict"].values())
         # Writing through a buffer makes a full disk an OSError, where torch's file writer would raise RuntimeError.
         buffer = io.BytesIO()
         torch.save({**checkpoint, "errands_format": FORMAT}, buffer)

@@ -9,6 +9,7 @@ from configs.schema import DecodingConfig
 from datamodules.batch import Batch
 from envs.protocol import World
 from lightning_modules.callbacks.environment import EnvironmentCallback
+from lightning_modules.checkpoints import require_finite
 from lightning_modules.decoding.search import search
 from lightning_modules.metrics import SCORES, Means, score
 from lightning_modules.policies.base import Policy
@@ -28,6 +29,9 @@ class ScoringModule(LightningModule):
         self.scores: dict[str, float] = {}
         self.predictions: list[dict[str, Any]] = []
         self._share: list[tuple[int, dict[str, Any]]] = []
+
+    def on_validation_start(self) -> None:
+        require_finite(self.policy.parameters())
 
     def validation_step(self, batch: Batch, batch_index: int) -> None:
         if not batch.rows:

@@ -45,7 +45,8 @@ class TrainingModule(ScoringModule):
         return self.config.stages.at(self.current_epoch)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.policy.parameters(), fused=self.device.type == "cpu")
+        # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
+        return torch.optim.AdamW(self.policy.parameters(), fused=self.config.trainer.gradient_clip_val is None)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["policy"] = self.policy.blueprint()

@@ -105,3 +105,26 @@ def test_means_weigh_every_value_alike_and_start_afresh():
     means.update({"a": torch.tensor([10.0]), "b": torch.tensor([])})
     assert means.drain() == {"a": 4}
     assert means.drain() == {}
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_copies_to_the_host_do_not_grow_with_the_batch(device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA device")
+
+    class Copies(torch.overrides.TorchFunctionMode):
+        count = 0
+
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            self.count += function.__name__ in ("item", "tolist", "cpu", "numpy", "__int__", "__bool__", "__float__")
+            return function(*args, **(kwargs or {}))
+
+    def copies(size):
+        policy, batch = toy_policy().to(device), toy_batch(size).to(device)
+        with Copies() as counter:
+            sampled = roll_out(policy, batch, IrlConfig(max_length=3), seed=1).sampled
+            policy.programs(sampled.programs.codes)
+        assert sampled.programs.codes.device.type == device
+        return counter.count
+
+    assert 0 < copies(600) <= copies(60) + 3 < 30
