@@ -16,7 +16,7 @@ from errands.recorder import Recorder, resume_point
 from errands.runs import RunFolder
 from errands.tables import console
 from lightning_modules.callbacks.environment import EnvironmentCallback
-from lightning_modules.callbacks.stopping import StepLimit, StopOnSigterm
+from lightning_modules.callbacks.stopping import StepLimit, StopOnSignal
 from lightning_modules.checkpoints import read_checkpoint
 from lightning_modules.training import TrainingModule
 from rewards.components import COMPONENTS
@@ -54,7 +54,7 @@ def run_training(config: Config, callbacks: Sequence[Callback] = ()) -> Path:
     module = TrainingModule(config, policy, reward, environment, len(data.labelled))
     recorder = Recorder(config, folder, lambda: folder.begin(config, digests, household.root, household.files))
     progress = [ProgressDisplay(recorder)] if config.trainer.enable_progress_bar else []
-    stops = StopOnSigterm(), StepLimit(config.trainer.max_steps)
+    stops = StopOnSignal(), StepLimit(config.trainer.max_steps)
     trainer = assembly.build_trainer(config, [environment, *stops, *callbacks, recorder, *progress], folder.path)
     _fit(trainer, module, data, recorder, restart)
     if trainer.is_global_zero:

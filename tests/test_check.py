@@ -5,11 +5,11 @@ import subprocess
 import sys
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from envs.errors import InputError
-from errands.cli.check import STARTER_ROOT, check
+from errands.cli import app
+from errands.cli.check import STARTER_ROOT
 from tests.envs.flat import graph, write_root
 
 OVEN = ["[Walk] <oven> (1)", "[SwitchOn] <oven> (1)"]
@@ -19,14 +19,14 @@ OVEN_IS_OFF = [{"is_off": ["oven", "1"]}]
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Check `content` in the small flat, from a file of the given name, and return the lines printed."""
-    app = typer.Typer()
-    app.command()(check)
     monkeypatch.chdir(write_root(tmp_path))
 
     def run(name, content, *options):
         if name != "-":
             (tmp_path / name).write_bytes(content.encode())
-        result = CliRunner().invoke(app, [name, "--root", ".", *options], input=content, catch_exceptions=False)
+        result = CliRunner().invoke(
+            app, ["check", name, "--root", ".", *options], input=content, catch_exceptions=False
+        )
         assert result.exit_code == 0
         return result.stdout.splitlines()
 

@@ -1,17 +1,38 @@
 """Ending a fit early, in ways that leave it resumable."""
 
 import signal
+import threading
 from typing import Any
 
 from pytorch_lightning import Callback, LightningModule, Trainer
 
 
-class StopOnSigterm(Callback):
-    """Treats SIGTERM as Ctrl-C. Lightning's handler starts a broadcast in mid-step, and then exits with status 0."""
+class StopOnSignal(Callback):
+    """Ctrl-C or SIGTERM ends the fit before its next batch, and a second one ends it at once.
+
+    An exception at an arbitrary moment can be swallowed by a finaliser. Lightning's own SIGTERM handler starts a
+    broadcast in mid-step, and then exits with status 0.
+    """
+
+    def __init__(self) -> None:
+        self.received = False
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if callable(signal.getsignal(signal.SIGTERM)):
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Lightning puts the original handlers back when the fit ends.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if threading.current_thread() is threading.main_thread() and signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._receive)
+
+    def on_train_batch_start(self, *_: Any) -> None:
+        self._stop_if_asked()
+
+    def _receive(self, *_: Any) -> None:
+        self._stop_if_asked()
+        self.received = True
+
+    def _stop_if_asked(self) -> None:
+        if self.received:
+            raise KeyboardInterrupt
 
 
 class StepLimit(Callback):

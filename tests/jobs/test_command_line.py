@@ -48,7 +48,9 @@ def test_bad_input_gives_one_line_and_leaves_nothing(small, own_corpus, tmp_path
     assert not (tmp_path / "runs").exists()
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["train", "--show"], ["train", "sed=3"], ["check", "-"]])
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["train", "--show"], ["train", "sed=3"], ["check", STARTER / "val.jsonl"]]
+)
 def test_help_checks_and_mistakes_do_not_wait_for_torch(arguments):
     process = start([sys.executable, "-X", "importtime", *ERRANDS[1:], *arguments], REPOSITORY)
     output = finish(process, succeeds="sed=3" not in arguments)

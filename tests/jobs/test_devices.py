@@ -49,6 +49,7 @@ def the_one_run(folder):
 def assert_like_one_process(run, alone):
     torch.testing.assert_close(checkpoint(run)["state_dict"], checkpoint(alone)["state_dict"], atol=2e-4, rtol=0)
     for found, expected in zip(rows(run), rows(alone), strict=True):
+        assert found.pop("stage") == expected.pop("stage")
         assert found == pytest.approx(expected, rel=1e-3, abs=1e-4)
 
 
