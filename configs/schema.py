@@ -34,6 +34,12 @@ class ModelConfig:
     hidden_size: int = option(100, least=1)
     dropout: float = option(0.0, least=0.0, below=1.0)
     word_dropout: float = option(0.0, least=0.0, below=1.0)
+    members: int = option(1, least=1)
+    """`factored`: how many networks are trained side by side and averaged."""
+    neighbours: int = option(1, least=1)
+    """`retrieval`: how many training programs it mixes."""
+    language_model: str = "google/flan-t5-small"
+    """`language_model`: a Hugging Face name or folder."""
 
 
 @dataclass
@@ -173,7 +179,7 @@ class Config:
     text: TextConfig = field(default_factory=TextConfig)
     env: str = option("household", choices=("household",))
     backend: BackendConfig = field(default_factory=BackendConfig)
-    policy: str = option("lstm", choices=("lstm", "random"))
+    policy: str = option("lstm", choices=("factored", "language_model", "lstm", "random", "retrieval"))
     model: ModelConfig = field(default_factory=ModelConfig)
     rewards: dict[str, RewardConfig] = field(default_factory=lambda: {n: RewardConfig() for n in COMPONENT_NAMES})
     stages: StagesConfig = field(default_factory=StagesConfig)

@@ -1,7 +1,7 @@
 """The contract between a learner and an environment, local or remote."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
@@ -60,6 +60,8 @@ class EnvironmentInfo:
     grammar: Grammar
     catalogue: tuple[str, ...]
     """Every argument that a command can name, sorted; empty if arguments are free text."""
+    traits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What is true of a name in any world, such as that it can be opened. Policies may learn from it."""
 
 
 class Environment(Protocol):

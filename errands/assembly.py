@@ -7,7 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Callback, Trainer
@@ -18,14 +17,12 @@ from configs.schema import Config
 from datamodules.corpus import open_corpus
 from datamodules.module import TaskDataModule
 from envs.client import Client
-from envs.commands import Command
 from envs.errors import InputError
 from envs.household import Household
 from envs.protocol import Capability
 from lightning_modules.checkpoints import AtomicCheckpoints
+from lightning_modules.policies import policy_class
 from lightning_modules.policies.base import Policy
-from lightning_modules.policies.lstm import LstmPolicy
-from lightning_modules.policies.random import RandomPolicy
 
 
 def open_data(config: Config) -> tuple[TaskDataModule, Household, Client]:
@@ -49,39 +46,22 @@ def prepare_data(config: Config) -> Path:
 
 def new_policy(config: Config, data: TaskDataModule) -> Policy:
     """An untrained policy. Its parameters follow from the seed and the data."""
-    dimension = data.train.vectors.shape[1]
-    actions, objects = name_vectors(data)
     torch.manual_seed(config.seed)
-    policy = _build(config, data.inventory, dimension)
-    if isinstance(policy, LstmPolicy):
-        policy.ground(torch.from_numpy(data.train.vectors), actions, objects)
-    return policy
-
-
-def name_vectors(data: TaskDataModule) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """The pretrained vector of each action and of each object in the inventory."""
-    printed = {action.lower(): action for action in data.environment.info.grammar.arities or ()}
-    actions = sorted({command.action for command in data.inventory})
-    objects = sorted({name for command in data.inventory for name in command.arguments})
-    vectors = data.text.embed([*(printed.get(action, action) for action in actions), *objects])
-    return dict(zip(actions, vectors, strict=False)), dict(zip(objects, vectors[len(actions) :], strict=True))
+    return policy_class(config.policy).create(config, data)
 
 
 def saved_policy(config: Config, checkpoint: dict[str, Any]) -> Policy:
-    inventory = [Command(action, tuple(arguments)) for action, *arguments in checkpoint["policy"]["inventory"]]
-    policy = _build(config, inventory, checkpoint["policy"].get("dimension", 0))
-    weights = checkpoint["state_dict"].items()
-    try:
-        policy.load_state_dict(
-            {key.removeprefix("policy."): value for key, value in weights if key.startswith("policy.")}
-        )
-    except RuntimeError as error:
-        raise InputError(f"The checkpoint does not fit the settings: {str(error).splitlines()[1].strip()}") from error
+    policy = policy_class(config.policy).restore(config, checkpoint["policy"])
+    restore_weights(policy, checkpoint, "policy.")
     return policy
 
 
-def _build(config: Config, inventory: Sequence[Command], dimension: int) -> Policy:
-    return RandomPolicy(inventory) if config.policy == "random" else LstmPolicy(config.model, inventory, dimension)
+def restore_weights(module: torch.nn.Module, checkpoint: dict[str, Any], prefix: str) -> None:
+    weights = checkpoint["state_dict"].items()
+    try:
+        module.load_state_dict({key.removeprefix(prefix): value for key, value in weights if key.startswith(prefix)})
+    except RuntimeError as error:
+        raise InputError(f"The checkpoint does not fit the settings: {str(error).splitlines()[1].strip()}") from error
 
 
 def build_trainer(config: Config, callbacks: Sequence[Callback], folder: Path) -> Trainer:

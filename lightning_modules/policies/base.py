@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 
+from configs.schema import Config
 from datamodules.batch import Batch
+from datamodules.module import TaskDataModule
 from envs.commands import Command, Program
 
 END = 0
@@ -36,6 +38,18 @@ class Policy(nn.Module, ABC):
 
     draws = 1
     """How many uniform numbers `sample` needs for one command."""
+    needs_context = False
+    """Whether batches must carry the encoder's vector for each word in its sentence."""
+
+    @classmethod
+    @abstractmethod
+    def create(cls, config: Config, data: TaskDataModule) -> Self:
+        """An untrained policy. It may read the labelled training examples, and no others."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, config: Config, blueprint: dict[str, Any]) -> Self:
+        """A policy of the same shape as the one that gave `blueprint`, ready for its weights."""
 
     @abstractmethod
     def blueprint(self) -> dict[str, Any]:

@@ -41,3 +41,7 @@ class InventoryPolicy(Policy):
         probabilities = self.logits(memory, state).softmax(-1, dtype=torch.float32)
         codes = draw(probabilities, noise[:, 0])
         return codes, probabilities.gather(1, codes[:, None]).squeeze(1).clamp(min=1e-37).log()
+
+
+def inventory_of(blueprint: dict[str, Any]) -> list[Command]:
+    return [Command(action, tuple(arguments)) for action, *arguments in blueprint["inventory"]]

@@ -1,18 +1,18 @@
 """The encoder-decoder of Ghosh and Srivastava (2021), section 3.1."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from configs.schema import ModelConfig
+from configs.schema import Config, ModelConfig
 from datamodules.batch import Batch
+from datamodules.module import TaskDataModule
 from envs.commands import Command
 from lightning_modules.policies.base import END, Coded
-from lightning_modules.policies.inventory import InventoryPolicy
+from lightning_modules.policies.inventory import InventoryPolicy, inventory_of
 from lightning_modules.policies.ragged import Attention, Buckets, drop, drop_rows, run_lstm
 
 _INPUT_SCALE = 0.3
@@ -53,15 +53,29 @@ class LstmPolicy(InventoryPolicy):
         self.register_buffer("centre", torch.zeros(dimension))
         self.input_length = _INPUT_SCALE * dimension**0.5
 
+    @classmethod
     @torch.no_grad()
-    def ground(self, words: Tensor, actions: Mapping[str, np.ndarray], objects: Mapping[str, np.ndarray]) -> None:
-        """Start from pretrained vectors. A command's embedding is the mean of those of its action and arguments."""
-        self.centre.copy_(functional.normalize(words).mean(0))
-        action_vectors, object_vectors = _centred(actions), _centred(objects)
-        for code, (action, arguments, _) in enumerate(self.inventory, start=END + 1):
+    def create(cls, config: Config, data: TaskDataModule) -> Self:
+        """A command's embedding starts as the mean of the pretrained vectors of its action and arguments."""
+        policy = cls(config.model, data.inventory, data.train.vectors.shape[1])
+        policy.centre.copy_(functional.normalize(torch.from_numpy(data.train.vectors)).mean(0))
+        printed = {action.lower(): action for action in data.environment.info.grammar.arities or ()}
+        actions = sorted({command.action for command in data.inventory})
+        objects = sorted({name for command in data.inventory for name in command.arguments})
+        vectors = torch.from_numpy(data.text.embed([*(printed.get(action, action) for action in actions), *objects]))
+        action_vectors, object_vectors = (
+            _centred(actions, vectors[: len(actions)]),
+            _centred(objects, vectors[len(actions) :]),
+        )
+        for code, (action, arguments, _) in enumerate(data.inventory, start=END + 1):
             total = action_vectors[action] + sum(object_vectors[name] for name in arguments)
             if total.any():
-                self.embeddings[code] = functional.normalize(total, dim=0)
+                policy.embeddings[code] = functional.normalize(total, dim=0)
+        return policy
+
+    @classmethod
+    def restore(cls, config: Config, blueprint: dict[str, Any]) -> Self:
+        return cls(config.model, inventory_of(blueprint), blueprint["dimension"])
 
     def blueprint(self) -> dict[str, Any]:
         return super().blueprint() | {"dimension": len(self.centre)}
@@ -111,9 +125,7 @@ class LstmPolicy(InventoryPolicy):
         return State(state.tasks, *self.decoder(inputs, (state.hidden, state.cell))[1])
 
 
-def _centred(vectors: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
+def _centred(names: Sequence[str], vectors: Tensor) -> dict[str, Tensor]:
     """Unit vectors less their mean, which holds what all actions or all objects have in common."""
-    if not vectors:
-        return {}
-    unit = functional.normalize(torch.from_numpy(np.stack(list(vectors.values()))))
-    return dict(zip(vectors, unit - unit.mean(0), strict=True))
+    unit = functional.normalize(vectors)
+    return dict(zip(names, unit - unit.mean(0), strict=True))

@@ -3,14 +3,17 @@
 import math
 import zlib
 from collections.abc import Sequence
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 
+from configs.schema import Config
 from datamodules.batch import Batch
+from datamodules.module import TaskDataModule
 from envs.commands import Command
 from lightning_modules.policies.base import END, Coded
-from lightning_modules.policies.inventory import InventoryPolicy
+from lightning_modules.policies.inventory import InventoryPolicy, inventory_of
 
 MEAN_LENGTH = 10
 
@@ -26,6 +29,14 @@ class RandomPolicy(InventoryPolicy):
     def __init__(self, inventory: Sequence[Command]) -> None:
         super().__init__(inventory)
         self.register_buffer("seed", torch.randint(2**31, ()))
+
+    @classmethod
+    def create(cls, config: Config, data: TaskDataModule) -> Self:
+        return cls(data.inventory)
+
+    @classmethod
+    def restore(cls, config: Config, blueprint: dict[str, Any]) -> Self:
+        return cls(inventory_of(blueprint))
 
     def encode(self, batch: Batch) -> Tensor:
         seeds = [zlib.crc32(example.description.encode(), int(self.seed)) for example in batch.examples]

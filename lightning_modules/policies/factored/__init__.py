@@ -1,0 +1,1 @@
+"""The default policy, which chooses a command's objects and action separately."""
