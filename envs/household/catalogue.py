@@ -1,6 +1,6 @@
 """The classes of object that a program may name, and their other names."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 
 from envs.commands import object_name
@@ -29,6 +29,13 @@ class Catalogue:
         equivalence = root / EQUIVALENCE_FILE
         self.aliases = derive_aliases(read_json(equivalence, table) if equivalence.exists() else {})
         self.names = frozenset(self.properties) | frozenset(self.aliases)
+
+    def traits(self, name: str, rooms: Container[str]) -> tuple[str, ...]:
+        """The sorted properties of the name's canonical class, or only "ROOM" if it stands for one of the rooms."""
+        canonical = self.aliases.get(name, name)
+        if name in rooms or canonical in rooms:
+            return ("ROOM",)
+        return tuple(sorted(self.properties.get(canonical, ())))
 
 
 def derive_aliases(equivalence: Mapping[str, list[str]]) -> dict[str, str]:

@@ -70,7 +70,8 @@ class Household:
         }
         absent_rooms = {alias for alias, room in ROOM_ALIASES.items() if room not in rooms}
         names = tuple(sorted(self._catalogue.names - absent_rooms | rooms))
-        return EnvironmentInfo("household", digest.hexdigest(), frozenset(Capability), GRAMMAR, names)
+        traits = {name: self._catalogue.traits(name, rooms) for name in names}
+        return EnvironmentInfo("household", digest.hexdigest(), frozenset(Capability), GRAMMAR, names, traits)
 
     def validate(self, world: World) -> None:
         self.starting_state(world)

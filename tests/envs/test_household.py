@@ -29,6 +29,14 @@ def test_the_catalogue_has_classes_aliases_and_rooms(client):
     assert all(v.executable for v in client.check(world(), (), [Command("walk", (n,)) for n in client.info.catalogue]))
 
 
+def test_every_name_has_the_traits_of_its_canonical_class(client):
+    traits = client.info.traits
+    assert tuple(traits) == client.info.catalogue
+    assert traits["mug"] == traits["cup"] == ("GRABBABLE", "POURABLE", "RECIPIENT")
+    assert traits["kitchen"] == traits["dining_room"] == ("ROOM",)
+    assert traits["keyboard"] == ()
+
+
 def test_a_root_may_lack_aliases_and_name_its_rooms_as_people_do(root):
     (root / "resources/class_name_equivalence.json").unlink()
     (root / "example_graphs/TrimmedTestScene3_graph.json").unlink()
