@@ -84,6 +84,11 @@ class Client:
                 verdicts.append(Verdict())
         return verdicts
 
+    def enablers(self, world: World, program: Program, index: int) -> list[Command]:
+        """Commands that might help `program[index]` to run if inserted just before it."""
+        self.require(Capability.REPAIRS)
+        return self.environment.enablers(world, tuple(program), index)
+
     def close(self) -> None:
         self.environment.close()
 

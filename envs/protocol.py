@@ -31,6 +31,8 @@ class Capability(StrEnum):
     CHANGES = "changes"
     OBSERVATIONS = "observations"
     OPEN_WORLD = "open_world"
+    REPAIRS = "repairs"
+    """It suggests the steps that a failing command may have left unsaid."""
 
 
 class Verdict(NamedTuple):
@@ -86,5 +88,12 @@ class Environment(Protocol):
         observation: bool = False,
     ) -> list[Verdict]:
         """One verdict for each program `(*prefix, candidate)`. If the prefix fails, they all fail there."""
+
+    def enablers(self, world: World, program: Program, index: int) -> list[Command]:
+        """A few commands, best first, that might help `program[index]` to run if inserted just before it.
+
+        They may need enablers of their own. None undoes a state merely so that a redundant command passes. The later
+        commands only show how the program names things. Needs `Capability.REPAIRS`.
+        """
 
     def close(self) -> None: ...

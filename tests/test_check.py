@@ -108,6 +108,26 @@ def test_a_file_of_commands_alone_runs_from_its_first_line_and_lists_assumptions
     assert lines[-1] == "The program executes."
 
 
+def test_repaired_cases_keep_their_own_lines_and_list_the_insertions(run):
+    cases = jsonl({"program": ["[grab] <Mug>", "[Sit] <bed>", "[Sit] <bed>"]}, {"program": []})
+    assert list(map(json.loads, run("-", cases, "--scene", "flat", "--repair"))) == [
+        {
+            "executable": False,
+            "fail_index": 4,
+            "reason": "already sitting",
+            "program": ["[Find] <mug> (1)", "[grab] <Mug>", "[Find] <bed> (1)", "[Sit] <bed>", "[Sit] <bed>"],
+            "inserted": [0, 2],
+        },
+        {"executable": True, "fail_index": None, "reason": None, "program": [], "inserted": []},
+    ]
+
+
+def test_a_repaired_trace_marks_insertions_and_keeps_the_file_s_line_numbers(run):
+    lines = run("bake.txt", "[SwitchOn] <oven>\n[SwitchOn] <oven>", "--scene", "flat", "--open", "--repair")
+    assert [line[:16] for line in lines[:3]] == ["   1+ [Find] <ov", "   2  [SwitchOn]", "   3  [SwitchOn]"]
+    assert lines[-2:] == ["Inserted 1 step, marked +.", "The program fails at step 3 (line 2): the oven is already on"]
+
+
 def test_a_full_graph_can_be_the_scene(run, tmp_path):
     (tmp_path / "graphs.json").write_text(json.dumps({"init_graph": graph(), "final_graph": {}}))
     assert "in home_office" in run("go.txt", "[Walk] <light> (1.32)", "--scene", "graphs.json")[0]

@@ -1,11 +1,13 @@
 """The conditions that actions need.
 
 Each takes the state and the command's objects, x and y, and returns None if it holds or else the reason why not. In a
-reason, `{x}` and `{y}` stand for the names that the command used.
+reason, `{x}` and `{y}` stand for the names that the command used. Remedies look conditions up by identity, so the
+functions that make those are cached.
 """
 
 from collections import deque
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from envs.household.graph import OPPOSITE, Node
 from envs.household.state import State
@@ -17,6 +19,7 @@ def in_words(state: str) -> str:
     return state.lower().replace("_", " ")
 
 
+@cache
 def on_y(condition: Condition) -> Condition:
     """The same condition, asked of the second object."""
 
@@ -152,6 +155,7 @@ def down(s: State, x: Node, y: Node) -> str | None:
     return "not sitting or lying down" if standing(s, x, y) is None else None
 
 
+@cache
 def not_yet(posture: str) -> Condition:
     def condition(s: State, x: Node, y: Node) -> str | None:
         return f"already {in_words(posture)}" if s.states[posture] & s.me.bit else None

@@ -16,6 +16,7 @@ from envs.household.executor import execute, step
 from envs.household.grammar import GRAMMAR
 from envs.household.preconditions import apply_preconditions
 from envs.household.reading import read_bytes, read_json
+from envs.household.remedies import enablers
 from envs.household.reports import describe_changes, observe
 from envs.household.scene import Graph, NodeList, Scene
 from envs.household.state import State
@@ -104,6 +105,10 @@ class Household:
                 verdict = _report(verdict, state if reason else after, changes, observation)
             verdicts.append(verdict)
         return verdicts
+
+    def enablers(self, world: World, program: Program, index: int) -> list[Command]:
+        state, failure = self._run(world, program[:index])
+        return [] if failure else enablers(state.fork(), program, index)
 
     def close(self) -> None:
         """Nothing is held open."""

@@ -12,12 +12,14 @@ import typer
 
 import datamodules
 from envs.client import Client
+from envs.commands import Program
 from envs.errors import InputError
 from envs.household import Household
 from envs.household.grammar import GRAMMAR
 from envs.household.program_file import ProgramFile, split_program_file
 from envs.household.reading import decode_json, decode_lines, read_bytes, read_json
-from envs.protocol import Verdict, World
+from envs.protocol import World
+from envs.repair import Repair, repair
 
 STARTER_ROOT = Path(datamodules.__file__).parent / "starter"
 _WORLD_KEYS = ("scene", "preconditions", "open")
@@ -37,6 +39,9 @@ def check(
     open_world: Annotated[
         bool, typer.Option("--open", help="Drop all preconditions and assume each object's state at its first use.")
     ] = False,
+    repairing: Annotated[
+        bool, typer.Option("--repair", help="Insert steps left unsaid, such as finding a thing, and judge the result.")
+    ] = False,
 ) -> None:
     """Say whether programs execute, and if not, where and why.
 
@@ -54,15 +59,13 @@ def check(
             typer.echo(f"{source} is empty, so nothing was checked", err=True)
         for number, line in enumerate(lines, 1):
             if line:
-                verdict = _judge(client, line, f"{source}:{number}", defaults, open_world)
-                result = {"executable": verdict.executable, "fail_index": verdict.fail_index, "reason": verdict.reason}
-                print(json.dumps(result))
+                print(json.dumps(_judge(client, line, f"{source}:{number}", defaults, open_world, repairing)))
         return
     program = split_program_file(lines, source)
     if not program.lines:
         raise InputError(f"{source}: no commands; after a title and a description, write one command on each line")
     world = World.of(defaults)
-    typer.echo("\n".join(_trace(client, client.open_world(world) if open_world else world, program)))
+    typer.echo("\n".join(_trace(client, client.open_world(world) if open_world else world, program, repairing)))
 
 
 def _read_scene(scene: str) -> Any:
@@ -72,15 +75,25 @@ def _read_scene(scene: str) -> Any:
     return graph.get("init_graph", graph)
 
 
-def _judge(client: Client, line: str, place: str, defaults: dict[str, Any], open_world: bool) -> Verdict:
+def _run(client: Client, world: World, program: Program, repairing: bool) -> Repair:
+    return repair(client, world, program) if repairing else Repair(program, (), client.run([world], [program])[0])
+
+
+def _judge(
+    client: Client, line: str, place: str, defaults: dict[str, Any], open_world: bool, repairing: bool
+) -> dict[str, Any]:
     case = decode_json(line, f"{place}: each line must hold one JSON object", dict)
     try:
         commands, stated = _read_case(case)
         world = World.of({"scene": defaults["scene"]} | stated if stated.get("open") else defaults | stated)
-        program = tuple(map(GRAMMAR.read, commands))
-        return client.run([client.open_world(world) if open_world else world], [program])[0]
+        world = client.open_world(world) if open_world else world
+        program, inserted, verdict = _run(client, world, tuple(map(GRAMMAR.read, commands)), repairing)
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
+    result = {"executable": verdict.executable, "fail_index": verdict.fail_index, "reason": verdict.reason}
+    for index in inserted:
+        commands.insert(index, GRAMMAR.write(program[index]))
+    return result | {"program": commands, "inserted": inserted} if repairing else result
 
 
 def _read_case(case: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
@@ -101,8 +114,8 @@ def _read_case(case: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
     return commands, case["world"]
 
 
-def _trace(client: Client, world: World, file: ProgramFile) -> Iterator[str]:
-    program = tuple(GRAMMAR.read(line) for _, line in file.lines)
+def _trace(client: Client, world: World, file: ProgramFile, repairing: bool) -> Iterator[str]:
+    program, inserted, _ = _run(client, world, tuple(GRAMMAR.read(line) for _, line in file.lines), repairing)
     [result] = client.run([world], [program], changes=True)
     texts = [GRAMMAR.write(command) for command in program]
     width = min(max(map(len, texts)), 50)
@@ -115,15 +128,17 @@ def _trace(client: Client, world: World, file: ProgramFile) -> Iterator[str]:
             outcome = f"ok     {_situation(step.observation)}"
         else:
             outcome = f"FAILS  {result.reason}" if index == result.fail_index else "not run"
-        yield f"{index + 1:>4}  {text:<{width}}  {outcome}"
+        yield f"{index + 1:>4}{'+' if index in inserted else ' '} {text:<{width}}  {outcome}"
     yield ""
     for heading, key in (("Assumed", "assumed"), ("Now", "added"), ("No longer", "removed")):
         if result.changes[key]:
             yield f"{heading}: {', '.join(result.changes[key])}"
+    if inserted:
+        yield f"Inserted {len(inserted)} step{'' if len(inserted) == 1 else 's'}, marked +."
     if result.fail_index is None:
         yield "The program executes."
     else:
-        line = file.lines[result.fail_index][0]
+        line = file.lines[result.fail_index - len(inserted)][0]
         yield f"The program fails at step {result.fail_index + 1} (line {line}): {result.reason}"
 
 
