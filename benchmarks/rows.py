@@ -91,11 +91,14 @@ def search(bench: Bench) -> Iterator[Row]:
     for _ in range(3):
         data, _, client = assembly.open_data(config)
         environment, count = EnvironmentCallback(client), len(data.scored.examples)
-        policy = assembly.saved_policy(config, read_checkpoint(bench.supervised.best))
+        checkpoint = read_checkpoint(bench.supervised.best)
+        policy, reward = assembly.saved_policy(config, checkpoint), assembly.saved_reward(config, checkpoint)
         trainer = assembly.build_trainer(config, [environment], bench.folder)
         started = time.perf_counter()
         with tuned_memory():
-            trainer.validate(ScoringModule(policy, config.decoding, environment), datamodule=data, verbose=False)
+            trainer.validate(
+                ScoringModule(policy, reward, config.decoding, environment), datamodule=data, verbose=False
+            )
         times.append(time.perf_counter() - started)
     seconds = statistics.median(times)
     yield Row(f"constrained beam search and scoring, {count} tasks", f"{seconds:.2f} s", "3 s", seconds <= 3)

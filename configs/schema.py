@@ -14,7 +14,8 @@ class DataConfig:
     name: str = option("starter", choices=("starter", "virtualhome"))
     root: str | None = None
     splits: str | None = None
-    train_size: int | None = option(None, least=1)
+    train_size: Any = None
+    """The first so many examples of `train`. For VirtualHome, `all` adds every usable task that is in no split."""
     unlabelled_size: int | None = option(0, least=0)
     """Descriptions after the first `train_size` whose programs are never read. None takes them all."""
     inventory: str = option("train", choices=("train", "all_splits"))
@@ -53,6 +54,8 @@ class StageConfig:
     epochs: int = option(0, least=0)
     batch_size: int = option(256, least=1)
     """Descriptions in a step, over all devices together."""
+    least_examples: int = option(0, least=0)
+    """An epoch goes over a small corpus several times, up to this many descriptions in all."""
     learning_rate: float = option(1e-3, above=0.0)
     half_life: float | None = option(None, above=0.0)
     """The learning rate halves every so many epochs."""
@@ -81,6 +84,8 @@ class IrlConfig(StageConfig):
     """Epochs between updates of the reward weights."""
     weight_samples: int | None = option(None, least=1)
     """Descriptions in a weight update, at most a batch. None takes the paper's number for the training size."""
+    partition: str = option("pooled", choices=("pooled", "per_description"))
+    """Importance weights over one sample of each description, as in the paper, or over each description's own."""
     weight_learning_rate: float = option(0.01, above=0.0)
 
 
@@ -116,9 +121,15 @@ class StagesConfig:
 
 @dataclass
 class DecodingConfig:
-    strategy: str = option("beam", choices=("greedy", "beam"))
+    strategy: str = option("beam", choices=("greedy", "beam", "consensus"))
     constraint: str = option("none", choices=("none", "open", "task"))
     beam_width: int = option(3, least=1, below=1001)
+    samples: int = option(32, least=1, below=1001)
+    """For consensus."""
+    repair: bool = False
+    """For consensus under a constraint: also consider the best failing samples with their missing steps inserted."""
+    rerank: float = option(0.0, least=0.0)
+    """How much of the learned reward, from the components that need no expert, is added to a candidate's score."""
     max_length: int = option(30, least=1, below=1001)
     check_budget: int = option(1000, least=1)
     """The most checks that a constrained search spends on one task."""
@@ -168,7 +179,12 @@ class LoggerConfig:
     wandb: WandbConfig = field(default_factory=WandbConfig)
 
 
-COMPONENT_NAMES = ("recall_description", "irrelevance", "repetition", "lcs", "recall_program", "executability")
+PAPER_COMPONENTS = ("recall_description", "irrelevance", "repetition", "lcs", "recall_program", "executability")
+COMPONENT_NAMES = (*PAPER_COMPONENTS, "task_completion")
+
+
+def _rewards() -> dict[str, RewardConfig]:
+    return {name: RewardConfig(mode="learned" if name in PAPER_COMPONENTS else "off") for name in COMPONENT_NAMES}
 
 
 @dataclass
@@ -181,7 +197,7 @@ class Config:
     backend: BackendConfig = field(default_factory=BackendConfig)
     policy: str = option("lstm", choices=("factored", "language_model", "lstm", "random", "retrieval"))
     model: ModelConfig = field(default_factory=ModelConfig)
-    rewards: dict[str, RewardConfig] = field(default_factory=lambda: {n: RewardConfig() for n in COMPONENT_NAMES})
+    rewards: dict[str, RewardConfig] = field(default_factory=_rewards)
     stages: StagesConfig = field(default_factory=StagesConfig)
     decoding: DecodingConfig = field(default_factory=DecodingConfig)
     trainer: TrainerConfig = field(default_factory=TrainerConfig)

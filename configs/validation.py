@@ -61,8 +61,12 @@ def _conflicts(config: Config) -> Iterator[str]:
         yield "stages.irl.baseline=leave_one_out needs stages.irl.samples of at least 2."
     if irl.epochs and not any(reward.mode in ("learned", "fixed") for reward in config.rewards.values()):
         yield "The IRL stage needs a reward component that is learned or fixed. To skip it, set stages.irl.epochs=0."
-    if config.policy == "random" and config.stages.epochs:
-        yield "policy=random has nothing to train. Use experiment=paper_random."
+    if config.policy in ("random", "retrieval") and config.stages.epochs:
+        experiment = "paper_random" if config.policy == "random" else "retrieval"
+        yield f"policy={config.policy} has nothing to train. Use experiment={experiment}."
+    size = config.data.train_size
+    if size not in (None, "all") and not (type(size) is int and size > 0):
+        yield f"data.train_size={size} must be a whole number of at least 1, or all."
     if config.trainer.max_steps == 0:
         yield "trainer.max_steps=0 would train nothing. Use -1 for no limit."
     if config.trainer.max_time and not re.fullmatch(r"\d+(:\d+){3}", config.trainer.max_time):

@@ -21,6 +21,8 @@ class Tasks:
     """For each example, rows of `vectors`."""
     nouns: Sequence[Mapping[str, frozenset[str]]]
     """For each example, its nouns and the objects that are similar to each."""
+    context: Sequence[np.ndarray] | None = None
+    """For each example, [words, dimension]: the encoder's vector for each word in its sentence."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,13 @@ class Batch:
     global_size: int
     global_start: int
     """How many tasks came before this step in the epoch."""
+    context: Tensor | None = None
+    """float16 [sum of lengths, dimension], if the policy asks for it and the text source is an encoder."""
 
     def to(self, device: torch.device, non_blocking: bool = False) -> "Batch":
         vectors, tokens = (part.to(device, non_blocking=non_blocking) for part in (self.vectors, self.tokens))
-        return replace(self, vectors=vectors, tokens=tokens)
+        context = None if self.context is None else self.context.to(device, non_blocking=non_blocking)
+        return replace(self, vectors=vectors, tokens=tokens, context=context)
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,7 @@ class Batches:
             chosen = step[self.rank :: self.world_size].tolist() or [int(step[0])]
             tokens = [self.tasks.tokens[index] for index in chosen]
             words, renumbered = np.unique(np.concatenate(tokens), return_inverse=True)
+            context = self.tasks.context and np.concatenate([self.tasks.context[index] for index in chosen])
             yield Batch(
                 examples=[self.tasks.examples[index] for index in chosen],
                 nouns=[self.tasks.nouns[index] for index in chosen],
@@ -79,4 +85,5 @@ class Batches:
                 rows=rows,
                 global_size=len(step),
                 global_start=start,
+                context=torch.from_numpy(context) if isinstance(context, np.ndarray) else None,
             )

@@ -11,7 +11,7 @@ from pytorch_lightning import LightningDataModule
 from configs.schema import Config
 from datamodules.batch import Batches, Tasks
 from datamodules.corpus import Corpus
-from datamodules.text import TextSource, similar_objects
+from datamodules.describer import Describer
 from envs.commands import Command
 from envs.errors import InputError
 from envs.example import Example
@@ -24,12 +24,13 @@ class TaskDataModule(LightningDataModule):
     Downloads and features are made under file locks, so they are made once however many processes want them.
     """
 
-    def __init__(self, config: Config, corpus: Corpus, environment: Environment) -> None:
+    def __init__(self, config: Config, corpus: Corpus, environment: Environment, contextual: bool) -> None:
         super().__init__()
         self.config = config
         self.corpus = corpus
         self.environment = environment
-        self.text = TextSource(config.text.name, config.text.model)
+        self.describe = Describer(config.text, environment.info.catalogue, contextual)
+        self.text = self.describe.source
 
     @cached_property
     def labelled(self) -> list[Example]:
@@ -54,7 +55,7 @@ class TaskDataModule(LightningDataModule):
     @cached_property
     def train(self) -> Tasks:
         """The labelled examples, then the unlabelled ones."""
-        return self.describe([*self.labelled, *self.unlabelled], self._objects)
+        return self.describe([*self.labelled, *self.unlabelled], self.objects)
 
     @cached_property
     def scored(self) -> Tasks:
@@ -62,16 +63,7 @@ class TaskDataModule(LightningDataModule):
         return self.to_score(self.config.split)
 
     def to_score(self, split: str) -> Tasks:
-        return self.describe(self.labelled if split == "train" else self._with_programs(split), ())
-
-    def describe(self, examples: Sequence[Example], objects: Sequence[str]) -> Tasks:
-        """Examples with their features, and with those of `objects` that resemble each noun."""
-        features = self.text.describe([example.description for example in examples], self.environment.info.catalogue)
-        threshold = self.config.text.threshold or self.text.default_threshold
-        vectors = self.text.embed(objects) if objects else features.vectors[:0]
-        return Tasks(
-            examples, features.vectors, features.tokens, similar_objects(features, objects, vectors, threshold)
-        )
+        return self.describe(self.labelled if split == "train" else self._with_programs(split))
 
     def digests(self) -> dict[str, str]:
         """A hash of each input to training, by a name that can be shown to a person."""
@@ -89,7 +81,8 @@ class TaskDataModule(LightningDataModule):
         assert self.trainer is not None
         stage = self.config.stages.at(self.trainer.current_epoch)
         count = len(self.labelled if stage.name == "supervised" else self.train.examples)
-        order = np.random.default_rng([self.config.seed, *stage.key]).permutation(count)
+        random = np.random.default_rng([self.config.seed, *stage.key])
+        order = np.concatenate([random.permutation(count) for _ in range(max(1, stage.config.least_examples // count))])
         return Batches(self.train, order, stage.config.batch_size, self.trainer.global_rank, self.trainer.world_size)
 
     def val_dataloader(self) -> Batches:
@@ -99,7 +92,8 @@ class TaskDataModule(LightningDataModule):
         return Batches(self.scored, order, size, self.trainer.global_rank, self.trainer.world_size)
 
     @cached_property
-    def _objects(self) -> list[str]:
+    def objects(self) -> list[str]:
+        """The catalogue, and whatever else the inventory names."""
         used = (name for command in self.inventory for name in command.arguments)
         return sorted({*self.environment.info.catalogue, *used})
 
@@ -108,7 +102,7 @@ class TaskDataModule(LightningDataModule):
         """Where the labelled examples end in `train`, and where the unlabelled ones do."""
         self._require("train")
         data, size = self.config.data, self.corpus.size("train")
-        labelled = data.train_size or size
+        labelled = data.train_size if isinstance(data.train_size, int) else size
         if labelled > size:
             raise InputError(f"data.train_size is {labelled}, but the train split has {size} examples.")
         if data.unlabelled_size is not None and labelled + data.unlabelled_size > size:

@@ -5,7 +5,10 @@ The names here are the public Python API. Each is imported on first use, so that
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from errands.prediction import Predictor
 
 _HOMES = {
     "envs.commands": ("Command", "Grammar", "Program"),
@@ -15,10 +18,11 @@ _HOMES = {
     "envs.client": ("Client",),
     "envs.household": ("Household",),
     "rewards.protocol": ("Attempts", "Component"),
+    "errands.prediction": ("Answer", "Predictor"),
     "lightning_modules.policies.base": ("Policy",),
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names}
-__all__ = ["evaluate", "train", *_MODULES]
+__all__ = ["evaluate", "load", "train", *_MODULES]
 
 
 def train(*overrides: str) -> Path:
@@ -35,6 +39,17 @@ def evaluate(*overrides: str) -> dict[str, Any]:
     from errands.settings import evaluation_settings
 
     return run_evaluation(evaluation_settings(overrides))
+
+
+def load(run: str | Path, *overrides: str) -> "Predictor":
+    """A run's best checkpoint, ready to predict. Overrides such as "decoding.strategy=greedy" change how it decodes."""
+    from errands.runs import RunFolder
+    from errands.settings import prediction_settings
+
+    config = prediction_settings(run, overrides)
+    from errands.prediction import Predictor
+
+    return Predictor(RunFolder(Path(str(config.run_dir))), config)
 
 
 def __getattr__(name: str) -> Any:

@@ -15,6 +15,7 @@ from pytorch_lightning.plugins.environments import SLURMEnvironment
 
 from configs.schema import Config
 from datamodules.corpus import open_corpus
+from datamodules.corpus.virtualhome import VirtualHomeCorpus
 from datamodules.module import TaskDataModule
 from envs.client import Client
 from envs.errors import InputError
@@ -23,6 +24,8 @@ from envs.protocol import Capability
 from lightning_modules.checkpoints import AtomicCheckpoints
 from lightning_modules.policies import policy_class
 from lightning_modules.policies.base import Policy
+from rewards.components import COMPONENTS
+from rewards.reward import Reward
 
 
 def open_data(config: Config) -> tuple[TaskDataModule, Household, Client]:
@@ -30,9 +33,11 @@ def open_data(config: Config) -> tuple[TaskDataModule, Household, Client]:
     corpus = open_corpus(config.data.name, root, splits)
     household = Household(corpus.root)
     client = Client(household, config.backend.cache_size)
+    if config.data.train_size == "all" and isinstance(corpus, VirtualHomeCorpus):
+        corpus.add_spare_tasks(household)
     if config.decoding.constraint == "open":
         client.require(Capability.OPEN_WORLD)
-    return TaskDataModule(config, corpus, household), household, client
+    return TaskDataModule(config, corpus, household, policy_class(config.policy).needs_context), household, client
 
 
 def prepare_data(config: Config) -> Path:
@@ -52,11 +57,22 @@ def new_policy(config: Config, data: TaskDataModule) -> Policy:
 
 def saved_policy(config: Config, checkpoint: dict[str, Any]) -> Policy:
     policy = policy_class(config.policy).restore(config, checkpoint["policy"])
-    restore_weights(policy, checkpoint, "policy.")
+    _restore_weights(policy, checkpoint, "policy.")
     return policy
 
 
-def restore_weights(module: torch.nn.Module, checkpoint: dict[str, Any], prefix: str) -> None:
+def saved_reward(config: Config, checkpoint: dict[str, Any]) -> Reward:
+    reward = Reward(COMPONENTS, config.rewards)
+    _restore_weights(reward, checkpoint, "reward.")
+    return reward
+
+
+def require_dimension(checkpoint: dict[str, Any], dimension: int) -> None:
+    if dimension != (trained := checkpoint["policy"].get("dimension", dimension)):
+        raise InputError(f"text.model has {dimension} dimensions, and the run was trained on {trained}.")
+
+
+def _restore_weights(module: torch.nn.Module, checkpoint: dict[str, Any], prefix: str) -> None:
     weights = checkpoint["state_dict"].items()
     try:
         module.load_state_dict({key.removeprefix(prefix): value for key, value in weights if key.startswith(prefix)})

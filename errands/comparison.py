@@ -16,7 +16,16 @@ from envs.errors import InputError
 from errands.scores import Scores
 from errands.settings import evaluation_settings
 
-METRICS = ("mean_lcs", "edit_distance", "program_recall", "executability", "length", "empty", "cut_short")
+METRICS = (
+    "mean_lcs",
+    "edit_distance",
+    "program_recall",
+    "executability",
+    "task_completion",
+    "length",
+    "empty",
+    "cut_short",
+)
 _INCIDENTAL = ("seed", "run_dir", "resume", "init_from", "out", "split", "data.root", "backend.", "logger.", "trainer.")
 
 
@@ -27,7 +36,7 @@ class Method:
     label: str
     tasks: tuple[str, ...]
     scores: np.ndarray
-    """[seeds, tasks, metrics]"""
+    """[seeds, tasks, metrics], with NaN where a metric leaves a task out."""
 
     @classmethod
     def of(cls, label: str, runs: Sequence[Config]) -> "Method":
@@ -36,11 +45,12 @@ class Method:
         tasks = {tuple(row["id"] for row in table) for table in tables}
         if len(tasks) > 1:
             raise InputError(f"The runs of '{label}' were scored on different tasks.")
-        return cls(label, tasks.pop(), np.array([[[row[name] for name in METRICS] for row in t] for t in tables]))
+        scores = [[[row[name] for name in METRICS] for row in table] for table in tables]
+        return cls(label, tasks.pop(), np.array(scores, dtype=float))
 
     def summary(self, metric: str) -> tuple[float, float | None]:
         """The mean over seeds, and their sample standard deviation if there are several."""
-        each = self.scores[..., METRICS.index(metric)].mean(1)
+        each = np.ma.masked_invalid(self.scores[..., METRICS.index(metric)]).mean(1).filled(np.nan)
         return float(each.mean()), float(each.std(ddof=1)) if len(each) > 1 else None
 
     def cell(self, metric: str) -> str:
@@ -57,7 +67,7 @@ class Method:
                 f"'{self.label}' and '{other.label}' were scored on different tasks, so they have no pairs."
             )
         ours, theirs = (method.scores[..., METRICS.index(metric)].mean(0) for method in (self, other))
-        differences = (ours - theirs).round(12)  # rounding errors would split ties and zeros
+        differences = np.nan_to_num(ours - theirs).round(12)  # rounding errors would split ties and zeros
         return float(wilcoxon(differences).pvalue) if differences.any() else 1.0
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from configs.schema import Config
-from envs.errors import InputError
 from errands import assembly
 from errands.display import print_figures
 from errands.memory import tuned_memory
@@ -19,11 +18,10 @@ def run_evaluation(config: Config) -> dict[str, Any]:
     scores = Scores(config)
     checkpoint = read_checkpoint(scores.run.best)
     data, _, client = assembly.open_data(config)
-    dimension = data.scored.vectors.shape[1]
-    if dimension != (trained := checkpoint["policy"].get("dimension", dimension)):
-        raise InputError(f"text.model has {dimension} dimensions, and the run was trained on {trained}.")
+    assembly.require_dimension(checkpoint, data.scored.vectors.shape[1])
     environment = EnvironmentCallback(client)
-    module = ScoringModule(assembly.saved_policy(config, checkpoint), config.decoding, environment)
+    policy, reward = assembly.saved_policy(config, checkpoint), assembly.saved_reward(config, checkpoint)
+    module = ScoringModule(policy, reward, config.decoding, environment)
     trainer = assembly.build_trainer(config, [environment], scores.folder)
     with tuned_memory():
         trainer.validate(module, datamodule=data, verbose=False)

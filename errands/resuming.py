@@ -40,7 +40,7 @@ _FREE = (
 )
 """Settings that may change when a run resumes. Data and text models may move, since their content is compared."""
 
-_SHAPE = ("policy", "model.hidden_size", "text.name", "text.model")
+_SHAPE = ("policy", "model.hidden_size", "model.members", "model.language_model", "text.name", "text.model")
 
 
 def require_same_settings(saved: Config, config: Config, epochs_done: int) -> None:

@@ -46,6 +46,17 @@ def evaluation_settings(overrides: Sequence[str]) -> Config:
     return config
 
 
+def prediction_settings(run: str | Path, overrides: Sequence[str]) -> Config:
+    """Prediction builds its own world, open unless the user gives one, and a constraint then holds in that world."""
+    config = evaluation_settings([*overrides, f"run_dir={Path(run).expanduser().absolute()}"])
+    for key in _keys(overrides):
+        if not key.startswith(("decoding.", "text.model")):
+            raise InputError(f"{key} has no effect on prediction, which takes decoding.* and text.model.")
+    if config.decoding.constraint == "open":
+        config.decoding.constraint = "task"
+    return config
+
+
 def _keys(overrides: Sequence[str]) -> list[str]:
     return [override.lstrip("+").partition("=")[0] for override in overrides]
 

@@ -8,8 +8,9 @@ from torchmetrics import Metric
 
 from envs.commands import Program
 from envs.protocol import Verdict
-from lightning_modules.decoding.search import Ending, Prediction
+from lightning_modules.decoding.prediction import Ending, Prediction
 from rewards import similarity
+from rewards.completion import completion
 
 SCORES = (
     "mean_lcs",
@@ -19,6 +20,8 @@ SCORES = (
     "edit_distance",
     "program_recall",
     "executability",
+    "task_completion",
+    "completion_left_out",
     "length",
     "empty",
     "cut_short",
@@ -27,8 +30,15 @@ SCORES = (
 )
 
 
-def score(prediction: Prediction, verdict: Verdict, expert: Program, expert_verdict: Verdict) -> dict[str, float]:
-    """Each of `SCORES` for one task. Names are compared as written, without instance numbers."""
+def score(
+    prediction: Prediction, verdict: Verdict, expert: Program, expert_verdict: Verdict, unnumbered_verdict: Verdict
+) -> dict[str, float | None]:
+    """Each of `SCORES` for one task. Names are compared as written, without instance numbers.
+
+    The expert has two verdicts: as written, which defines the task, and without instance numbers, which is the most
+    that a policy could do by copying it.
+    """
+    done = completion(verdict, expert_verdict)
     program, expert = similarity.bare(prediction.program), similarity.bare(expert)
     actions, objects, commands = map(similarity.lcs, similarity.lcs_views(program), similarity.lcs_views(expert))
     return {
@@ -39,10 +49,12 @@ def score(prediction: Prediction, verdict: Verdict, expert: Program, expert_verd
         "edit_distance": similarity.edit_distance(program, expert),
         "program_recall": similarity.recall(program, expert),
         "executability": float(verdict.executable),
+        "task_completion": done,
+        "completion_left_out": float(done is None),
         "length": len(program),
         "empty": float(not program),
         "cut_short": float(prediction.ending is not Ending.END),
-        "expert_executability": float(expert_verdict.executable),
+        "expert_executability": float(unnumbered_verdict.executable),
         "expert_length": len(expert),
     }
 

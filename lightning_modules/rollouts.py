@@ -67,5 +67,9 @@ def measure(reward: Reward, checker: Checker, batch: Batch, programs: Sequence[P
     examples = [example for example in batch.examples for _ in range(each)]
     nouns = [found for found in batch.nouns for _ in range(each)]
     worlds = [example.world or World.of(None) for example in examples]
-    verdicts = checker.run(worlds, programs) if reward.needs_verdicts else ()
-    return reward.measure(Attempts(programs, examples, nouns, verdicts)).unflatten(0, (-1, each))
+    verdicts = checker.run(worlds, programs, reward.needs_changes) if reward.needs_verdicts else ()
+    experts = (
+        checker.run(worlds[::each], [e.program or () for e in batch.examples], True) if reward.needs_changes else ()
+    )
+    attempts = Attempts(programs, examples, nouns, verdicts, [verdict for verdict in experts for _ in range(each)])
+    return reward.measure(attempts).unflatten(0, (-1, each))

@@ -33,9 +33,8 @@ class TrainingModule(ScoringModule):
     def __init__(
         self, config: Config, policy: Policy, reward: Reward, environment: EnvironmentCallback, train_size: int
     ) -> None:
-        super().__init__(policy, config.decoding, environment)
+        super().__init__(policy, reward, config.decoding, environment)
         self.config = config
-        self.reward = reward
         paper_samples = round(np.interp(train_size, _PAPER_TRAIN_SIZES, _PAPER_WEIGHT_SAMPLES))
         self.weight_samples = config.stages.irl.weight_samples or paper_samples
         self.logged = Means([*_LOGGED, *(f"component/{name}" for name in reward.components)])
@@ -112,14 +111,16 @@ class TrainingModule(ScoringModule):
         return each
 
     def _update_weights(self, batch: Batch, values: Tensor, log_probs: Tensor) -> None:
-        """Every device makes the same update, from one sample each of the global batch's first labelled tasks."""
+        """Every device makes the same update, from the first labelled tasks of the global batch."""
         programs = [bare(example.program or ()) for example in batch.examples]
         experts = measure(self.reward, self.environment, batch, programs)[:, 0]
         rows = gather_rows(self._labelled(batch), batch).nonzero()[: self.weight_samples, 0]
         experts, values, log_probs = (gather_rows(part, batch)[rows] for part in (experts, values, log_probs))
         if len(rows):
-            rate = self.config.stages.irl.weight_learning_rate
-            size = self.reward.update(experts, values[None, :, 0], log_probs[None, :, 0], rate)
+            config = self.config.stages.irl
+            if config.partition == "pooled":
+                values, log_probs = values[None, :, 0], log_probs[None, :, 0]
+            size = self.reward.update(experts, values, log_probs, config.weight_learning_rate)
             self.logged.update({"effective_sample_size": size})
 
     def _measure(self, batch: Batch, decoded: Decoded) -> Tensor:

@@ -1,9 +1,10 @@
-"""The six reward components of Ghosh and Srivastava (2021), section 3.2."""
+"""The six reward components of Ghosh and Srivastava (2021), section 3.2, and task completion."""
 
 from itertools import pairwise
 
 from envs.commands import Program
 from rewards import similarity
+from rewards.completion import completion
 from rewards.protocol import Attempts, Component
 
 
@@ -47,6 +48,11 @@ def executability(attempts: Attempts) -> list[float]:
     return [float(verdict.executable) for verdict in attempts.verdicts]
 
 
+def task_completion(attempts: Attempts) -> list[float]:
+    """The F1 between its changes and the expert's. In [0, 1]; 0 if empty, or if the expert's are undefined."""
+    return [completion(*pair) or 0.0 for pair in zip(attempts.verdicts, attempts.expert_verdicts, strict=True)]
+
+
 def _objects(program: Program) -> set[str]:
     return {name for command in program for name in command.arguments}
 
@@ -58,4 +64,5 @@ COMPONENTS = {
     "lcs": Component(lcs, needs_expert=True),
     "recall_program": Component(recall_program, needs_expert=True),
     "executability": Component(executability, needs_verdicts=True),
+    "task_completion": Component(task_completion, needs_expert=True, needs_verdicts=True, needs_changes=True),
 }

@@ -20,6 +20,8 @@ class Attempts:
     """The nouns of the description, each with the objects that are similar to it."""
     verdicts: Sequence[Verdict] = ()
     """From the task's own world. Empty unless a component needs them."""
+    expert_verdicts: Sequence[Verdict] = ()
+    """Empty unless a component needs changes. Both kinds of verdict then carry them."""
 
     @cached_property
     def experts(self) -> list[Program]:
@@ -34,6 +36,7 @@ class Attempts:
             [self.examples[row] for row in rows],
             [self.nouns[row] for row in rows],
             [self.verdicts[row] for row in rows] if self.verdicts else (),
+            [self.expert_verdicts[row] for row in rows] if self.expert_verdicts else (),
         )
 
 
@@ -45,3 +48,4 @@ class Component:
     needs_expert: bool = False
     """If so, it only sees examples that have an expert, and is 0 for the rest."""
     needs_verdicts: bool = False
+    needs_changes: bool = False

@@ -31,6 +31,7 @@ class Reward(nn.Module):
         self.register_buffer("calibrated", torch.tensor(False))
         self.register_buffer("learned", torch.tensor(learned, dtype=torch.bool), persistent=False)
         self.needs_verdicts = any(component.needs_verdicts for component in self.components.values())
+        self.needs_changes = any(component.needs_changes for component in self.components.values())
 
     def named_weights(self) -> dict[str, float]:
         return dict(zip(self.components, self.weights.tolist(), strict=True))

@@ -2,7 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 
+import numpy as np
 from rapidfuzz.distance import LCSseq, Levenshtein
+from rapidfuzz.process import cdist
 
 from envs.commands import Program
 
@@ -31,6 +33,19 @@ def recall(program: Program, expert: Program) -> float:
 def lcs_views(program: Program) -> tuple[Sequence[Hashable], Sequence[Hashable], Sequence[Hashable]]:
     """The three sequences that mean LCS averages over: actions, first arguments and whole commands."""
     return [command.action for command in program], [command.arguments[:1] for command in program], program
+
+
+def mean_lcs_table(programs: Sequence[Program], others: Sequence[Program]) -> np.ndarray:
+    """[programs, others]: `lcs` of each pair, averaged over `lcs_views`."""
+    numbers: dict[Hashable, int] = {}
+    coded = {
+        program: [
+            "".join([chr(numbers.setdefault(item, len(numbers))) for item in view]) for view in lcs_views(program)
+        ]
+        for program in {*programs, *others}
+    }
+    views = ([[coded[program][view] for program in side] for side in (programs, others)] for view in range(3))
+    return np.mean([cdist(*sides, scorer=LCSseq.normalized_similarity, dtype=np.float64) for sides in views], axis=0)
 
 
 def _numbered(first: Sequence[Hashable], second: Sequence[Hashable]) -> tuple[list[int], list[int]]:

@@ -1,16 +1,36 @@
 # @package _global_
 # What `python train.py` runs.
 name: default
-model: {dropout: 0.3, word_dropout: 0.2}
+policy: factored
+model: {hidden_size: 128, members: 3, dropout: 0.3, word_dropout: 0.15}
+rewards:
+  recall_description: {weight: 0.1429}
+  irrelevance: {weight: 0.1429}
+  repetition: {weight: 0.1429}
+  lcs: {weight: 0.1429}
+  recall_program: {weight: 0.1429}
+  executability: {weight: 0.1429}
+  task_completion: {weight: 0.1429, mode: learned}
 stages:
-  supervised: {epochs: 50, batch_size: 64, learning_rate: 0.003, focal_gamma: 3.5}
+  supervised:
+    epochs: 15
+    batch_size: 32
+    least_examples: 300
+    learning_rate: 0.005
+    half_life: 7
+    weight_decay: 0.2
   irl:
-    epochs: 30
-    batch_size: 128
+    epochs: 6
+    batch_size: 64
+    least_examples: 300
     learning_rate: 0.001
-    samples: 4
+    half_life: 3
+    samples: 6
     baseline: leave_one_out
     entropy_weight: 0.002
-    weight_every: 2
-    weight_learning_rate: 0.02
-trainer: {check_val_every_n_epoch: 2}
+    partition: per_description
+    weight_every: 1
+    weight_samples: 64
+    weight_learning_rate: 0.03
+decoding: {strategy: consensus, constraint: open, repair: true, samples: 32, batch_size: 64}
+trainer: {check_val_every_n_epoch: 3}

@@ -10,7 +10,7 @@ from envs.errors import InputError, suggest
 from envs.example import Example
 from envs.household.program_file import read_program_file
 from envs.household.reading import read_json
-from envs.protocol import Environment
+from envs.protocol import Environment, World
 
 PACKAGED_SPLITS = Path(__file__).with_name("splits.json")
 
@@ -45,6 +45,32 @@ class VirtualHomeCorpus:
         checks = Checks(environment)
         return [self._example(task, scene, checks, programs) for task, scene in self._split(split)[start:stop]]
 
+    def add_spare_tasks(self, environment: Environment) -> None:
+        """Lengthen `train` with each task of no split whose commands are valid and whose description is not held out.
+
+        It gets the first scene in which its expert runs, or the first of all if there is none.
+        """
+        listed = {task for members in self._tasks.values() for task, _ in members}
+        held_out = [
+            example for split in set(self.splits) - {"train"} for example in self.examples(split, None, programs=False)
+        ]
+        taken = {_wording(example.description) for example in held_out}
+        scenes, checks = sorted({scene for _, scene in self._split("train")}), Checks(environment)
+        folder = self.root / "programs" / "withoutconds"
+        for task in sorted(
+            {path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.txt")} - listed
+        ):
+            try:
+                example = self._example(task, scenes[0], checks, programs=True)
+            except InputError:
+                continue
+            if not (example.program and example.world) or _wording(example.description) in taken:
+                continue
+            *prefix, last = example.program
+            worlds = ((scene, World.of(example.world.value | {"scene": scene})) for scene in scenes)
+            runs = (scene for scene, world in worlds if environment.check(world, tuple(prefix), [last])[0].executable)
+            self._tasks["train"].append((task, next(runs, scenes[0])))
+
     def _split(self, split: str) -> list[_Task]:
         if split not in self._tasks:
             raise InputError(f"There is no '{split}' split in {self._splits_file}, only {', '.join(self.splits)}")
@@ -62,6 +88,10 @@ class VirtualHomeCorpus:
             world=checks.world(world, f"{state_path}, in scene {scene}"),
             activity=title or None,
         )
+
+
+def _wording(description: str) -> str:
+    return "".join(filter(str.isalnum, description.casefold()))
 
 
 def _read_splits(path: Path) -> dict[str, list[_Task]]:

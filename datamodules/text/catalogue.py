@@ -1,7 +1,7 @@
 """Finds nouns without a tagger, by looking for the names of objects."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from datamodules.text.models import Reading
@@ -30,8 +30,7 @@ class CatalogueReader:
     fingerprint = "catalogue"
 
     def read(self, descriptions: Sequence[str], catalogue: Sequence[str]) -> list[Reading]:
-        spellings = _spellings(catalogue)
-        beginnings = {spelling[:end] for spelling in spellings for end in range(1, len(spelling) + 1)}
+        spellings, beginnings = _spellings(tuple(catalogue))
         sentences = ([token.lower_ for token in self._tokenizer(text)] for text in descriptions)
         return [Reading(words, list(_mentions(words, spellings, beginnings))) for words in sentences]
 
@@ -42,8 +41,12 @@ class CatalogueReader:
         return spacy.blank("en").tokenizer
 
 
-def _spellings(catalogue: Sequence[str]) -> dict[str, str]:
-    """Each name by its singular and plural without spaces. `glasses` is a plural only if it is not a name itself."""
+@lru_cache(maxsize=4)
+def _spellings(catalogue: tuple[str, ...]) -> tuple[dict[str, str], set[str]]:
+    """Each name by its singular and plural without spaces, and every beginning of those.
+
+    `glasses` is a plural only if it is not a name itself.
+    """
     names = {joined(name): name for name in sorted(catalogue, key=lambda name: (len(name), name))}
     plurals = {
         spelling.removesuffix(singular) + plural: name
@@ -51,7 +54,8 @@ def _spellings(catalogue: Sequence[str]) -> dict[str, str]:
         for singular, plural in _PLURAL_ENDINGS
         if spelling.endswith(singular)
     }
-    return plurals | names
+    spellings = plurals | names
+    return spellings, {spelling[:end] for spelling in spellings for end in range(1, len(spelling) + 1)}
 
 
 def _mentions(words: Sequence[str], spellings: Mapping[str, str], beginnings: set[str]) -> Iterator[str]:

@@ -1,7 +1,8 @@
 """Static word vectors from a Hugging Face encoder: the mean-pooled encoding of each word alone."""
 
+import copy
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,8 @@ from datamodules.text.quiet import first_line
 from envs.errors import InputError
 
 _BATCH_TOKENS = 1024
+_WINDOW_TOKENS = 512
+_REMEMBERED_WORDS = 50_000
 
 
 class Encoder:
@@ -24,6 +27,7 @@ class Encoder:
         if not folder.is_dir() and (folder.is_absolute() or model.startswith(".")):
             raise InputError(f"There is no encoder folder {folder}. text.model is a folder or a Hugging Face name.")
         self._model = str(folder) if folder.is_dir() else model
+        self._remembered: dict[str, np.ndarray] = {}
         self._revision = None if folder.is_dir() else self._hub_commit()
         if self._revision:
             self.fingerprint = f"encoder {model} {self._revision}"
@@ -32,25 +36,61 @@ class Encoder:
             self.fingerprint = f"encoder {[(path.name, file_digest(path)) for path in files]}"
 
     def lookup(self, words: Sequence[str]) -> np.ndarray:
+        if len(self._remembered) > _REMEMBERED_WORDS:
+            self._remembered.clear()
+        new = [word for word in words if word not in self._remembered]
+        vectors = self._encode_alone(new)
+        self._remembered.update(zip(new, vectors, strict=True))
+        return np.stack([self._remembered[word] for word in words]) if words else vectors
+
+    def _encode_alone(self, words: Sequence[str]) -> np.ndarray:
         import torch
 
         tokenizer, network = self._loaded
-        limit = min(tokenizer.model_max_length, getattr(network.config, "max_position_embeddings", sys.maxsize))
         unknown = {tokenizer.unk_token_id, *tokenizer("")["input_ids"]}
         pieces = tokenizer(list(words))["input_ids"] if words else []
-        rows_by_length: dict[int, list[int]] = {}
-        for row, ids in enumerate(pieces):
-            if len(ids) <= limit and not unknown.issuperset(ids):
-                rows_by_length.setdefault(len(ids), []).append(row)
+        known = {row: ids for row, ids in enumerate(pieces) if len(ids) <= self._limit and not unknown.issuperset(ids)}
         vectors = np.zeros((len(words), network.config.hidden_size), dtype=np.float32)
         with torch.inference_mode():
-            for length, rows in rows_by_length.items():
-                size = max(1, _BATCH_TOKENS // length)
-                for start in range(0, len(rows), size):
-                    batch = rows[start : start + size]
-                    states = network(input_ids=torch.tensor([pieces[row] for row in batch])).last_hidden_state
-                    vectors[batch] = states.mean(dim=1).numpy()
+            for batch in _batches(known):
+                states = network(input_ids=torch.tensor([pieces[row] for row in batch])).last_hidden_state
+                vectors[batch] = states.mean(dim=1).numpy()
         return vectors
+
+    def in_context(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """For each sentence, float16 [words, dim]: the sum of the encodings of each word's pieces.
+
+        A sentence that is too long for the model is encoded in consecutive windows.
+        """
+        import torch
+
+        tokenizer, network = self._loaded[0], self._single_precision
+        sums = [torch.zeros(len(words), network.config.hidden_size) for words in sentences]
+        windows = tokenizer(
+            [list(words) for words in sentences],
+            is_split_into_words=True,
+            truncation=True,
+            max_length=min(self._limit, _WINDOW_TOKENS),
+            return_overflowing_tokens=True,
+        )
+        with torch.inference_mode():
+            for batch in _batches(dict(enumerate(windows["input_ids"]))):
+                states = network(input_ids=torch.tensor([windows["input_ids"][row] for row in batch])).last_hidden_state
+                for row, pieces in zip(batch, states, strict=True):
+                    words = torch.tensor([-1 if word is None else word for word in windows.word_ids(row)])
+                    sums[windows["overflow_to_sample_mapping"][row]].index_add_(
+                        0, words[words >= 0], pieces[words >= 0]
+                    )
+        return [total.half().numpy() for total in sums]
+
+    @property
+    def _limit(self) -> int:
+        tokenizer, network = self._loaded
+        return min(tokenizer.model_max_length, getattr(network.config, "max_position_embeddings", sys.maxsize))
+
+    @cached_property
+    def _single_precision(self) -> Any:
+        return copy.deepcopy(self._loaded[1]).float()
 
     def _hub_commit(self) -> str:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -61,7 +101,7 @@ class Encoder:
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        with self._explained(), _download_bars_only():
+        with self._explained(), download_bars_only():
             try:
                 return self._load(local_files_only=True)
             except (OSError, ValueError):
@@ -100,8 +140,19 @@ class Encoder:
             ) from error
 
 
+def _batches(pieces: Mapping[int, Sequence[int]]) -> Iterator[list[int]]:
+    """Rows in batches of one length, which need no padding."""
+    rows_by_length: dict[int, list[int]] = {}
+    for row, ids in pieces.items():
+        rows_by_length.setdefault(len(ids), []).append(row)
+    for length, rows in rows_by_length.items():
+        size = max(1, _BATCH_TOKENS // length)
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size]
+
+
 @contextmanager
-def _download_bars_only() -> Iterator[None]:
+def download_bars_only() -> Iterator[None]:
     """Hide transformers' "Loading weights" bar. Its switch also sets the Hub's bars, so those are put back."""
     from huggingface_hub import utils as hub
     from transformers.utils import logging

@@ -53,15 +53,16 @@ class TextSource:
     """Words, nouns and vectors from one of `encoder`, `word2vec` and `spacy_md`.
 
     A result depends only on the call's arguments and the model. The model loads when a result is not in the cache, and
-    stays in memory for as long as the source does.
+    stays in memory for as long as the source does. With `store` off, descriptions never touch the disk.
     """
 
-    def __init__(self, name: str, model: str | None = None) -> None:
+    def __init__(self, name: str, model: str | None = None, store: bool = True) -> None:
         if name not in _KINDS:
             raise InputError(f"There is no text source '{name}'. {suggest(name, _KINDS)}")
         self.name = name
         self.model = model or _KINDS[name].model
         self.default_threshold = _KINDS[name].threshold
+        self._store = store
         self._models: _Models | None = None
 
     @property
@@ -75,7 +76,7 @@ class TextSource:
         with quiet():
             models = self._current_models()
             key = ["describe", models.fingerprint, list(descriptions), list(catalogue)]
-            arrays = cached(key, lambda: _describe(models, descriptions, catalogue))
+            arrays = self._cached(key, lambda: _describe(models, descriptions, catalogue))
         names, nouns = unpack(arrays["nouns"])
         return TextFeatures(
             vectors=arrays["vectors"],
@@ -83,6 +84,21 @@ class TextSource:
             nouns=[tuple(found) for found in nouns],
             noun_vectors=dict(zip(names, arrays["noun_vectors"], strict=True)),
         )
+
+    def in_context(self, descriptions: Sequence[str]) -> list[np.ndarray] | None:
+        """float16 [words, dim] for each description: its words as read in context. None but for an encoder."""
+        with quiet():
+            models = self._current_models()
+            if not isinstance(encoder := models.vectors, Encoder):
+                return None
+
+            def compute() -> Arrays:
+                readings = models.reader.read([clean(text) for text in descriptions], ())
+                parts = encoder.in_context([reading.words or [""] for reading in readings])
+                return {"vectors": np.concatenate(parts), "ends": np.cumsum([len(part) for part in parts])}
+
+            arrays = self._cached(["context", models.fingerprint, list(descriptions)], compute)
+        return np.split(arrays["vectors"], arrays["ends"][:-1])
 
     def embed(self, names: Sequence[str]) -> np.ndarray:
         """float32 [len(names), dim]: the mean of the known words of names like `kitchen_counter` or `SwitchOn`."""
@@ -94,6 +110,9 @@ class TextSource:
     def unload(self) -> None:
         """Free the model's memory. It loads again if it is needed."""
         self._models = None
+
+    def _cached(self, key: object, compute: Callable[[], Arrays]) -> Arrays:
+        return cached(key, compute) if self._store else compute()
 
     def _current_models(self) -> _Models:
         """The models as they now are on disk, reusing the loaded ones if nothing has changed."""

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc", "'")
@@ -27,6 +28,7 @@ def name_words(name: str) -> list[str]:
     return _NAME_BOUNDARY.sub(" ", clean(name)).lower().split()
 
 
+@lru_cache(maxsize=1 << 14)
 def joined(name: str) -> str:
     """What `tooth_brush`, `ToothBrush` and `toothbrush` have in common."""
     return "".join(name_words(name)).replace("-", "")

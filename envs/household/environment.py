@@ -53,6 +53,11 @@ class Household:
         self._prefixes = StateStore(prefixes)
 
     @property
+    def scenes(self) -> list[str]:
+        """The names by which a world can ask for a scene."""
+        return list(self._scene_files)
+
+    @property
     def files(self) -> list[Path]:
         """Every file that it reads, as a path that starts with `root`."""
         resources = [self.root / PROPERTIES_FILE, self.root / EQUIVALENCE_FILE]

@@ -7,6 +7,7 @@ import typer
 from envs.errors import ErrandsError, InputError
 from errands.cli import jobs, results
 from errands.cli.check import check
+from errands.cli.predict import predict
 
 app = typer.Typer(
     help="Train models that turn an instruction into a program that runs.",
@@ -19,6 +20,7 @@ app = typer.Typer(
 data = typer.Typer(help="Fetch and prepare data.", no_args_is_help=True)
 app.command()(jobs.train)
 app.command()(jobs.evaluate)
+app.command()(predict)
 app.command()(check)
 app.command()(results.compare)
 app.command()(results.reproduce)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from configs.compose import compose
-from configs.schema import COMPONENT_NAMES
+from configs.schema import PAPER_COMPONENTS
 from errands.runs import RunFolder
 
 SEEDS = (42, 101, 123, 2020, 2021)
@@ -86,5 +86,5 @@ def _only(ablation: str) -> list[str]:
     names = ablation.split("+")
     return [
         f"rewards.{name}.weight={1 / len(names)}" if name in names else f"rewards.{name}.mode=measured"
-        for name in COMPONENT_NAMES
+        for name in PAPER_COMPONENTS
     ]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from configs.schema import COMPONENT_NAMES
+from configs.schema import PAPER_COMPONENTS
 from datamodules.storage import atomic_path, write_text
 from errands.comparison import METRICS, Method
 from errands.reproduction.plan import ABLATIONS, METHODS, Job
@@ -88,7 +88,7 @@ def _plot_weights(jobs: Sequence[Job], path: Path) -> None:
     for panel, size in zip(panels, sizes, strict=True):
         weights = np.array([_weights(job) for job in jobs if job.size == size])
         epochs = np.arange(1, weights.shape[1] + 1)
-        for name, curves in zip(COMPONENT_NAMES, weights.transpose(2, 0, 1), strict=True):
+        for name, curves in zip(PAPER_COMPONENTS, weights.transpose(2, 0, 1), strict=True):
             panel.plot(epochs, curves.mean(0), label=name)
             panel.fill_between(epochs, curves.min(0), curves.max(0), alpha=0.15)
         panel.set(title=f"{size} examples", xlabel="IRL epoch")
@@ -101,4 +101,4 @@ def _plot_weights(jobs: Sequence[Job], path: Path) -> None:
 
 def _weights(job: Job) -> list[list[float]]:
     with RunFolder(job.folder).metrics.open(encoding="utf-8", newline="") as file:
-        return [[float(row.get(f"weight/{name}") or 0) for name in COMPONENT_NAMES] for row in csv.DictReader(file)]
+        return [[float(row.get(f"weight/{name}") or 0) for name in PAPER_COMPONENTS] for row in csv.DictReader(file)]

@@ -28,8 +28,11 @@ class EnvironmentCallback(Callback):
     def check(self, world: World, prefix: Program, candidates: Sequence[Command]) -> list[Verdict]:
         return self.client.check(world, prefix, candidates)
 
-    def run(self, worlds: Sequence[World], programs: Sequence[Program]) -> list[Verdict]:
-        return self.client.run(worlds, programs)
+    def enablers(self, world: World, program: Program, index: int) -> list[Command]:
+        return self.client.enablers(world, program, index)
+
+    def run(self, worlds: Sequence[World], programs: Sequence[Program], changes: bool = False) -> list[Verdict]:
+        return self.client.run(worlds, programs, changes)
 
     def drain(self, trainer: Trainer) -> dict[str, float]:
         """Count, latency and hit rate over all devices since the last call. Every device must call it."""

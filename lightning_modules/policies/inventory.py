@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from envs.commands import Command
-from lightning_modules.policies.base import END, Policy, draw
+from lightning_modules.policies.base import END, Coded, Policy, draw
 
 
 class InventoryPolicy(Policy):
@@ -41,6 +41,14 @@ class InventoryPolicy(Policy):
         probabilities = self.logits(memory, state).softmax(-1, dtype=torch.float32)
         codes = draw(probabilities, noise[:, 0])
         return codes, probabilities.gather(1, codes[:, None]).squeeze(1).clamp(min=1e-37).log()
+
+    def score(self, memory: Any, programs: Coded) -> Tensor:
+        state, columns = self.start(memory, programs.tasks), []
+        for step, codes in enumerate(programs.codes.T):
+            chosen = self.logits(memory, state).log_softmax(-1).gather(1, codes[:, None]).squeeze(1)
+            columns.append(torch.where(step < programs.steps, chosen, 0))
+            state = self.advance(memory, state, torch.arange(len(codes), device=codes.device), codes)
+        return torch.stack(columns, 1)
 
 
 def inventory_of(blueprint: dict[str, Any]) -> list[Command]:

@@ -62,6 +62,28 @@ def run_lstm(lstm: nn.LSTM, buckets: Buckets, inputs: Sequence[Tensor], hidden: 
     ]
 
 
+class Grid:
+    """Lays rows out by task, [tasks, most rows of one task, ...], so that each meets its own task's matrices.
+
+    `tasks` is ascending. `places` gives each task's place in the grid, if that is not its number.
+    """
+
+    def __init__(self, tasks: Tensor, count: int, places: Tensor | None = None) -> None:
+        slots = torch.arange(len(tasks), device=tasks.device) - torch.searchsorted(tasks, tasks)
+        self.shape = count, int(slots.max()) + 1
+        self.cells = (tasks if places is None else places[tasks]) * self.shape[1] + slots
+
+    def spread(self, rows: Tensor) -> Tensor:
+        empty = rows.new_zeros(self.shape[0] * self.shape[1], rows.shape[1])
+        return empty.index_copy_(0, self.cells, rows).unflatten(0, self.shape)
+
+    def collect(self, grid: Tensor) -> Tensor:
+        return grid.flatten(0, 1).index_select(0, self.cells)
+
+    def times(self, rows: Tensor, matrices: Tensor) -> Tensor:
+        return self.collect(self.spread(rows) @ matrices)
+
+
 class Attention:
     """Dot-product attention over the encoded words of a batch."""
 
@@ -75,16 +97,12 @@ class Attention:
 
     def __call__(self, queries: Tensor, tasks: Tensor) -> Tensor:
         """[queries, size]: what each query finds in the description `tasks[i]`. `tasks` must be ascending."""
-        count, size = len(self.buckets.order), queries.shape[1]
-        slots = torch.arange(len(tasks), device=tasks.device) - torch.searchsorted(tasks, tasks)
-        width = int(slots.max()) + 1
-        cells = self.buckets.position[tasks] * width + slots
-        grid = queries.new_zeros(count * width, size).index_copy_(0, cells, queries).view(count, width, size)
+        grid = Grid(tasks, len(self.buckets.order), self.buckets.position)
         found = [
             torch.baddbmm(bias, part, words.mT).softmax(-1) @ words
-            for part, words, bias in zip(self.buckets.split(grid), self.words, self.biases, strict=True)
+            for part, words, bias in zip(self.buckets.split(grid.spread(queries)), self.words, self.biases, strict=True)
         ]
-        return torch.cat(found).flatten(0, 1).index_select(0, cells)
+        return grid.collect(torch.cat(found))
 
 
 def drop(values: Tensor, rate: float, training: bool) -> Tensor:

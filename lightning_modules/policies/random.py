@@ -12,7 +12,7 @@ from configs.schema import Config
 from datamodules.batch import Batch
 from datamodules.module import TaskDataModule
 from envs.commands import Command
-from lightning_modules.policies.base import END, Coded
+from lightning_modules.policies.base import END
 from lightning_modules.policies.inventory import InventoryPolicy, inventory_of
 
 MEAN_LENGTH = 10
@@ -55,11 +55,3 @@ class RandomPolicy(InventoryPolicy):
         logits = -torch.stack(uniform).log().neg().log()
         logits[:, END] += math.log(len(self.inventory) / MEAN_LENGTH)
         return logits.to(state.device)
-
-    def score(self, memory: Tensor, programs: Coded) -> Tensor:
-        state, columns = self.start(memory, programs.tasks), []
-        for step, codes in enumerate(programs.codes.T):
-            chosen = self.logits(memory, state).log_softmax(-1).gather(1, codes[:, None]).squeeze(1)
-            columns.append(chosen * (step < programs.steps))
-            state = self.advance(memory, state, torch.arange(len(state)), codes)
-        return torch.stack(columns, 1)

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from torch import nn
 from transformers import AutoConfig, AutoTokenizer, T5Config, T5ForConditionalGeneration
 
-from datamodules.text.encoder import _download_bars_only
+from datamodules.text.encoder import download_bars_only
 from datamodules.text.quiet import first_line, quiet
 from envs.errors import InputError
 
@@ -35,7 +35,7 @@ _SHAPE = (
 def load_pretrained(model: str, dropout: float) -> tuple[Any, Tokenizer]:
     """The network and tokenizer in a folder or on the Hub. Once they are downloaded, the Hub is not asked again."""
     folder = Path(model).expanduser()
-    with _explained(model), quiet(), _download_bars_only():
+    with _explained(model), quiet(), download_bars_only():
         if folder.is_dir():
             return _load(str(folder), dropout, local_files_only=True)
         if folder.is_absolute() or model.startswith("."):

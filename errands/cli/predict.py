@@ -1,0 +1,48 @@
+"""`errands predict`."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import errands
+from envs.errors import InputError
+from envs.household.reading import decode_lines, read_bytes, read_json
+
+
+def predict(
+    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    text: Annotated[str | None, typer.Argument(help="An instruction.", show_default=False)] = None,
+    file: Annotated[Path | None, typer.Option(help="One instruction on each line; - for standard input.")] = None,
+    scene: Annotated[str | None, typer.Option(help="A scene's number or name.", show_default="the first")] = None,
+    world: Annotated[Path | None, typer.Option(help="A JSON file with a scene and its preconditions.")] = None,
+    alternatives: Annotated[int, typer.Option(min=0, help="Also give up to this many other programs.")] = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each instruction.")] = False,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A decoding setting, or text.model.")
+    ] = None,
+) -> None:
+    """Print the program for an instruction."""
+    from datamodules.corpus.checks import Checks
+
+    if (text is None) == (file is None):
+        raise InputError('Give an instruction, as in: errands predict RUN "Turn on the light", or else --file.')
+    if file is None:
+        places = {"the instruction": text or ""}
+    else:
+        source = "standard input" if file == Path("-") else file
+        lines = decode_lines(sys.stdin.buffer.read() if file == Path("-") else read_bytes(file), source)
+        places = {f"{source}:{number}": line for number, line in enumerate(lines, 1) if line}
+        if not places:
+            raise InputError(f"{source} has no instructions.")
+    texts = [Checks(None).description(line, where) for where, line in places.items()]
+    given = read_json(world, dict) if world else None
+    answers = errands.load(run, *settings or []).predict(texts, scene=scene, world=given, alternatives=alternatives)
+    for answer in answers:
+        if as_json:
+            print(json.dumps(asdict(answer)))
+        else:
+            print(f"{json.dumps(answer.description, ensure_ascii=False)}\n{answer}\n" if file else answer)

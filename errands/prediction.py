@@ -1,0 +1,133 @@
+"""Turning new instructions into programs with a trained run."""
+
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+from torch.nn import functional
+
+from configs.schema import Config
+from datamodules.batch import Batch, Batches
+from datamodules.corpus.checks import Checks
+from datamodules.describer import Describer
+from envs.client import Client
+from envs.errors import InputError
+from envs.example import Example
+from envs.household import Household
+from envs.protocol import World
+from errands import assembly
+from errands.runs import RunFolder
+from lightning_modules.checkpoints import read_checkpoint
+from lightning_modules.decoding.prediction import Ending, Prediction
+from lightning_modules.decoding.search import search
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A program for an instruction. Printing it gives the form that `errands predict` shows."""
+
+    description: str
+    program: list[str]
+    executable: bool
+    reason: str | None
+    """Why it fails, if it does."""
+    assumed: list[str]
+    """What the open world took to be so, such as "the television was off"."""
+    matched: bool
+    """False if the instruction names nothing that the world has. The program is then only a guess."""
+    complete: bool
+    """False if the program was cut short by the length limit or a dead end."""
+    score: float | None
+    alternatives: list["Answer"]
+
+    def __str__(self) -> str:
+        notes = [] if self.matched else ["Warning: the instruction names nothing in this world, so this is a guess."]
+        lines = [*notes, *self.program]
+        lines += [f"Assumed: {'; '.join(self.assumed)}."] if self.assumed else []
+        lines += [] if self.executable else [f"It fails: {self.reason}."]
+        lines += [] if self.complete else ["It was cut short, so it may not finish the task."]
+        for number, other in enumerate(self.alternatives, 1):
+            lines += ["", f"Alternative {number}:", str(other).removeprefix("".join(f"{note}\n" for note in notes))]
+        return "\n".join(lines)
+
+
+class Predictor:
+    """A run's best checkpoint on the CPU, with the run's own copy of the scenes. Instructions are never stored."""
+
+    def __init__(self, folder: RunFolder, config: Config) -> None:
+        checkpoint = read_checkpoint(folder.best)
+        self._decoding = config.decoding
+        self._policy = assembly.saved_policy(config, checkpoint).eval()
+        self._reward = assembly.saved_reward(config, checkpoint)
+        household = Household(folder.path / "environment")
+        self._client = Client(household)
+        self.scenes = household.scenes
+        """The scenes that `predict` can use. The first is the default."""
+        self._describe = Describer(config.text, household.info.catalogue, self._policy.needs_context, store=False)
+        bare_actions = [action for action, arity in (household.info.grammar.arities or {}).items() if not arity]
+        self._known = self._describe.source.embed([*household.info.catalogue, *bare_actions])
+        assembly.require_dimension(checkpoint, self._known.shape[1])
+        self.predict("Load every model now.")
+
+    @overload
+    def predict(self, text: str, *, scene: Any = None, world: Any = None, alternatives: int = 0) -> Answer: ...
+
+    @overload
+    def predict(
+        self, text: list[str], *, scene: Any = None, world: Any = None, alternatives: int = 0
+    ) -> list[Answer]: ...
+
+    def predict(self, text: Any, *, scene: Any = None, world: Any = None, alternatives: int = 0) -> Any:
+        """The answer to one instruction, or to each of a list.
+
+        Args:
+            scene: A scene's number or name. Programs run in its open world.
+            world: In place of that, a world as it stands: `{"scene": ..., "preconditions": [...]}`.
+            alternatives: The most further programs to give.
+        """
+        if scene is not None and world is not None:
+            raise InputError("Give a scene or a world, not both: a world names its own scene.")
+        if alternatives < 0:
+            raise InputError("The number of alternatives cannot be negative.")
+        checks = Checks(self._client.environment)
+        if world is None:
+            world = {"scene": self.scenes[0] if scene is None else scene, "open": True}
+        place = checks.world(world, "Cannot use this world")
+        texts = [text] if isinstance(text, str) else list(text)
+        examples = [
+            Example(str(number), checks.description(one, f"instruction {number}"), world=place)
+            for number, one in enumerate(texts, 1)
+        ]
+        # Descriptions of similar length share a batch, so that little of it is padding.
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        answers: dict[int, Answer] = {}
+        for start in range(0, len(order), size := self._decoding.batch_size):
+            chunk = order[start : start + size]
+            (batch,) = Batches(self._describe([examples[index] for index in chunk]), np.arange(len(chunk)), size)
+            answers.update(zip(chunk, self._answer(batch, place, alternatives), strict=True))
+        return answers[0] if isinstance(text, str) else [answers[index] for index in range(len(texts))]
+
+    def _answer(self, batch: Batch, world: World, alternatives: int) -> list[Answer]:
+        found = search(self._policy, batch, self._decoding, self._client, self._reward, 1 + alternatives)
+        cosines = functional.normalize(batch.vectors) @ functional.normalize(batch.vectors.new_tensor(self._known)).T
+        similar = (cosines.amax(1) > self._describe.threshold)[batch.tokens].split(batch.lengths.tolist())
+        answers = []
+        for example, nouns, words, (best, *others) in zip(batch.examples, batch.nouns, similar, found, strict=True):
+            matched = any(nouns.values()) or bool(words.any())
+            rest = [self._explain(example, other, world, matched, []) for other in others]
+            answers.append(self._explain(example, best, world, matched, rest))
+        return answers
+
+    def _explain(self, example: Example, found: Prediction, world: World, matched: bool, rest: list[Answer]) -> Answer:
+        (verdict,) = self._client.run([world], [found.program], changes=True)
+        return Answer(
+            description=example.description,
+            program=list(map(self._client.info.grammar.write, found.program)),
+            executable=verdict.executable,
+            reason=verdict.reason,
+            assumed=list((verdict.changes or {}).get("assumed", ())),
+            matched=matched,
+            complete=found.ending is Ending.END,
+            score=found.score if matched else None,
+            alternatives=rest,
+        )
