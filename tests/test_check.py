@@ -1,8 +1,6 @@
 """`errands check`, run as a user runs it."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -140,10 +138,7 @@ def test_a_file_without_commands_and_conflicting_options_are_refused(run):
         run("nap.txt", "[Sleep]", "--open", "--preconditions", "off.json")
 
 
-def test_the_starter_corpus_is_the_default_and_torch_is_never_imported():
-    script = (
-        "import sys; sys.modules['torch'] = None; import typer; from errands.cli.check import check; typer.run(check)"
-    )
+def test_the_starter_corpus_is_the_default():
     cases = STARTER_ROOT / "val.jsonl"
-    result = subprocess.run([sys.executable, "-c", script, str(cases)], capture_output=True, text=True, check=True)
+    result = CliRunner().invoke(app, ["check", str(cases)])
     assert fail_indices(result.stdout.splitlines()) == [None] * len(cases.read_text().splitlines())

@@ -18,7 +18,7 @@ class Checks:
         self._worlds: dict[str, World] = {}
 
     def description(self, text: str, where: str) -> str:
-        words = len(text.split())
+        words = sum(-(-len(word) // 100) for word in text.split())  # a longer word is read as several
         if not words:
             raise InputError(f"{where}: the description is empty")
         if words > MAX_DESCRIPTION_WORDS:

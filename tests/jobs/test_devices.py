@@ -102,8 +102,9 @@ def test_two_tasks_with_the_variables_that_slurm_sets(exact, alone, tmp_path):
 
 
 @pytest.mark.slow
-def test_two_processes_resume_exactly_under_mixed_precision(small, tmp_path):
-    command = [*TRAIN, *small, "trainer.devices=2", "trainer.precision=bf16-mixed"]
+@pytest.mark.parametrize("policy", ["lstm", "factored"])
+def test_two_processes_resume_exactly_under_mixed_precision(small, tmp_path, policy):
+    command = [*TRAIN, *small, f"policy={policy}", "trainer.devices=2", "trainer.precision=bf16-mixed"]
     finish(start([*command, "run_dir=whole"], tmp_path))
     finish(start([*command, "run_dir=parts", "trainer.max_steps=18"], tmp_path))
     finish(start([*TRAIN, "run_dir=parts", "resume=true"], tmp_path))

@@ -9,8 +9,10 @@ from tests.jobs.support import TRAIN, finish, rows, start, train
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")]
 
 
+@pytest.mark.parametrize("policy", ["lstm", "factored"])
 @pytest.mark.parametrize("precision", ["32-true", "bf16-mixed", "16-mixed"])
-def test_both_stages_train_and_resume_on_a_gpu(small, tmp_path, precision):
+def test_both_stages_train_and_resume_on_a_gpu(small, tmp_path, precision, policy):
+    small = [*small, f"policy={policy}", "decoding.strategy=consensus"]
     gpu = [*small, "trainer.accelerator=cuda", f"trainer.precision={precision}", "stages.supervised.epochs=10"]
     train(*gpu, "stages.irl.epochs=1", f"run_dir={tmp_path}")
     log = rows(train(*gpu, f"run_dir={tmp_path}", "resume=true"))

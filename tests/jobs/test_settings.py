@@ -26,6 +26,8 @@ from errands.settings import training_settings
         ("seed", "key=value"),
         ("seed=(", "Cannot read"),
         ("seed=${nowhere}", "nowhere"),
+        ("data.train_size=half", "whole number"),
+        ("data.train_size=0", "whole number"),
         ("model.dropout=1", "below 1"),
         ("stages.irl.batch_size=0", "at least 1"),
         ("stages.irl.learning_rate=nan", "finite"),

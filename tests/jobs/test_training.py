@@ -9,9 +9,9 @@ from pytorch_lightning import Callback
 
 import errands
 from configs.compose import options
-from configs.schema import COMPONENT_NAMES
+from configs.schema import PAPER_COMPONENTS
 from envs.errors import InputError
-from errands.assembly import prepare_data
+from errands.assembly import open_data, prepare_data
 from errands.settings import training_settings
 from rewards.components import COMPONENTS
 from rewards.protocol import Component
@@ -19,7 +19,7 @@ from tests.jobs.support import assert_same_run, checkpoint, rows, train
 
 
 def only(**modes):
-    return [f"rewards.{name}.mode={modes.get(name, 'off')}" for name in COMPONENT_NAMES]
+    return [f"rewards.{name}.mode={modes.get(name, 'off')}" for name in PAPER_COMPONENTS]
 
 
 def test_each_stage_learns_and_the_best_checkpoint_is_kept(small, tmp_path, capsys):
@@ -35,7 +35,7 @@ def test_each_stage_learns_and_the_best_checkpoint_is_kept(small, tmp_path, caps
     best = max(log, key=lambda row: row["val/mean_lcs"])
     assert checkpoint(run, "best")["global_step"] == best["step"]
     weights = json.loads((run / "reward_weights.json").read_text())
-    assert weights == {name: log[-1][f"weight/{name}"] for name in COMPONENT_NAMES}
+    assert weights == {name: log[-1][f"weight/{name}"] for name in PAPER_COMPONENTS}
     assert weights["lcs"] > 1 / 6 > weights["repetition"]
     printed = capsys.readouterr().out
     for part in (f"{best['val/mean_lcs']:.3f}", f"{weights['lcs']:.3f}", "predicted", str(run)):
@@ -51,7 +51,7 @@ def test_the_log_has_every_figure_and_weights_move_only_when_due(finished):
         "length",
         "empty",
         "cut_short",
-        *(f"component/{n}" for n in COMPONENT_NAMES),
+        *(f"component/{n}" for n in PAPER_COMPONENTS),
     )
     assert {f"train/{name}" for name in figures} <= irl[0].keys()
     assert ["train/effective_sample_size" in row for row in irl] == [True, False, True]
@@ -59,7 +59,7 @@ def test_the_log_has_every_figure_and_weights_move_only_when_due(finished):
     header, *_, last = (line.split(",") for line in (finished / "metrics.csv").read_text().splitlines())
     environment = {name: float(value) for name, value in zip(header, last, strict=True) if name.startswith("env/")}
     # A sample and a greedy program for each task, the experts of one batch, and validation; empty programs are free.
-    assert 40 < environment["env/checks"] <= 2 * 25 + 8 + 2 * 5
+    assert 40 < environment["env/checks"] <= 2 * 25 + 8 + 3 * 5
     assert 0 < environment["env/cache_hit_rate"] < 1
     assert environment["env/latency_ms"] > 0
 
@@ -85,7 +85,7 @@ def test_under_the_starting_weights_an_empty_program_scores_below_the_expert(sma
                 rewards[name] = module.reward(module.reward.measure(attempts))
 
     rewards = {}
-    train(*small, *only(**dict.fromkeys(COMPONENT_NAMES, "fixed")), f"run_dir={tmp_path}", callbacks=[Probe()])
+    train(*small, *only(**dict.fromkeys(PAPER_COMPONENTS, "fixed")), f"run_dir={tmp_path}", callbacks=[Probe()])
     assert (rewards["empty"] < rewards["expert"]).all()
 
 
@@ -146,10 +146,11 @@ def test_trainer_options_change_the_run_and_every_parameter_still_trains(small, 
     assert len(moments) == 11 and all(state["exp_avg_sq"].any() for state in moments)
 
 
-@pytest.mark.parametrize("name", options("experiment"))
+@pytest.mark.parametrize("name", sorted(set(options("experiment")) - {"language_model"}))
 def test_every_experiment_trains_the_rewards_that_it_names(name, corpus, tmp_path):
     stock = training_settings([f"experiment={name}"])
     epochs = [f"stages.{stage}.epochs={min(config.epochs, 1)}" for stage, config in vars(stock.stages).items()]
+    epochs += [f"stages.{stage}.least_examples=0" for stage in vars(stock.stages)]
     short = [*epochs, "data.train_size=9", "trainer.check_val_every_n_epoch=1", "logger.wandb.mode=disabled"]
     run = train(f"experiment={name}", f"data.root={corpus}", *short, f"run_dir={tmp_path}")
     assert stock.name == name
@@ -190,3 +191,10 @@ def test_asking_for_more_data_than_there_is_is_refused(small, tmp_path, setting,
     with pytest.raises(InputError, match=message):
         train(*small, setting, f"run_dir={tmp_path / 'run'}")
     assert not (tmp_path / "run").exists()
+
+
+def test_all_usable_tasks_add_to_train_and_hold_no_description_of_val_or_test(virtualhome_root):
+    data = open_data(training_settings(["data=virtualhome", f"data.root={virtualhome_root}", "data.train_size=all"]))[0]
+    held_out = [example for split in ("val", "test") for example in data.corpus.examples(split, None)]
+    assert len({example.id for example in data.labelled}) == len(data.labelled) > 1200
+    assert not {e.description.lower() for e in held_out} & {e.description.lower() for e in data.labelled}

@@ -14,7 +14,8 @@ from envs.household import Household
 from envs.protocol import Capability, World
 from lightning_modules.decoding.choosers import Beam, greedy
 from lightning_modules.decoding.loop import decode
-from lightning_modules.decoding.search import Ending, search
+from lightning_modules.decoding.prediction import Ending
+from lightning_modules.decoding.search import search as ranked_search
 from lightning_modules.policies.base import END
 from tests.learning.toy import CPU, INVENTORY, taught_policy, toy_batch, toy_policy
 
@@ -22,6 +23,10 @@ from tests.learning.toy import CPU, INVENTORY, taught_policy, toy_batch, toy_pol
 @pytest.fixture
 def client():
     return Client(Household(STARTER))
+
+
+def search(*arguments):
+    return [best for best, *_ in ranked_search(*arguments)]
 
 
 def without_forks(client):
@@ -59,7 +64,7 @@ def test_a_beam_wide_enough_finds_the_best_score_per_step(client, constraint):
     assert len(set(expected)) > 1
 
 
-@pytest.mark.parametrize("strategy", ["greedy", "beam"])
+@pytest.mark.parametrize("strategy", ["greedy", "beam", "consensus"])
 @pytest.mark.parametrize("prepare", [lambda client: client, without_forks])
 def test_every_constrained_program_runs(client, strategy, prepare):
     policy, batch = taught_policy(), toy_batch(40)

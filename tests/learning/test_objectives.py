@@ -11,7 +11,7 @@ from datamodules.batch import Batches
 from envs.household.grammar import GRAMMAR
 from envs.protocol import Verdict
 from lightning_modules import losses
-from lightning_modules.decoding.search import Ending, Prediction
+from lightning_modules.decoding.prediction import Ending, Prediction
 from lightning_modules.metrics import SCORES, Means, score
 from lightning_modules.rollouts import roll_out
 from tests.learning.toy import toy_batch, toy_policy, toy_tasks
@@ -78,7 +78,7 @@ def test_scores_by_hand():
     program = tuple(
         map(GRAMMAR.read, ["[Walk] <living_room>", "[Find] <couch>", "[Sit] <couch>", "[StandUp]", "[Sit] <sofa>"])
     )
-    assert score(Prediction(program, Ending.LIMIT), Verdict(4, "no"), expert, Verdict()) == pytest.approx(
+    assert score(Prediction(program, Ending.LIMIT), Verdict(4, "no"), expert, Verdict(), Verdict()) == pytest.approx(
         {
             "action_lcs": 3 / 5,
             "object_lcs": 2 / 5,
@@ -87,6 +87,8 @@ def test_scores_by_hand():
             "edit_distance": 4 / 5,
             "program_recall": 2 / 4,
             "executability": 0,
+            "task_completion": None,
+            "completion_left_out": 1,
             "length": 5,
             "empty": 0,
             "cut_short": 1,
@@ -94,7 +96,7 @@ def test_scores_by_hand():
             "expert_length": 4,
         }
     )
-    empty = score(Prediction((), Ending.END), Verdict(), expert, Verdict())
+    empty = score(Prediction((), Ending.END), Verdict(), expert, Verdict(), Verdict())
     assert tuple(empty) == SCORES
     assert (empty["mean_lcs"], empty["edit_distance"], empty["executability"], empty["empty"]) == (0, 1, 1, 1)
 

@@ -24,8 +24,11 @@ def program(*lines):
 EXPERT = program("[Walk] <kitchen>", "[Open] <fridge>", "[Grab] <milk> (2)", "[Close] <fridge>", "[Walk] <kitchen>")
 
 
+DONE = Verdict(changes={"added": ["character HOLDS milk"]})
+
+
 def value(name, predicted, nouns=NOUNS, verdict=None):
-    attempts = Attempts([predicted], [Example("a", "", EXPERT)], [nouns], [verdict or Verdict()])
+    attempts = Attempts([predicted], [Example("a", "", EXPERT)], [nouns], [verdict or Verdict()], [DONE])
     (score,) = COMPONENTS[name].score(attempts)
     return score
 
