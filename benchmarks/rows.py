@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import errands
 from benchmarks import simulator
-from benchmarks.processes import run_python
+from benchmarks.processes import Usage, run_python
 from benchmarks.scaling import write_corpus
 from benchmarks.steps import Steps, time_steps, train
 from errands import assembly
@@ -81,8 +82,7 @@ def simulation(bench: Bench) -> Iterator[Row]:
 def epochs(bench: Bench) -> Iterator[Row]:
     settings = ["stages.supervised.epochs=0", "stages.irl.epochs=400", "logger.wandb.mode=offline"]
     used = run_python("-m", "errands", "train", *bench.trained, *settings, f"run_dir={bench.folder / 'long'}")
-    text, met = f"{used.seconds:.0f} s, {used.gigabytes:.1f} GB", used.seconds <= 360 and used.gigabytes <= 2
-    yield Row("400 IRL epochs on 697 examples, with validation and start-up", text, "360 s, 2 GB", met)
+    yield _cost("400 IRL epochs on 697 examples, with validation and start-up", used, 360, 2)
 
 
 def search(bench: Bench) -> Iterator[Row]:
@@ -116,8 +116,30 @@ def start_up(bench: Bench) -> Iterator[Row]:
 def default_run(bench: Bench) -> Iterator[Row]:
     settings = [f"run_dir={bench.folder / 'default'}", "logger.wandb.mode=offline"]
     used = run_python("-m", "errands", "train", *settings, ERRANDS_CACHE=str(bench.folder / "cache"))
-    text, met = f"{used.seconds:.0f} s, {used.gigabytes:.1f} GB", used.seconds <= 180 and used.gigabytes <= 3
-    yield Row("python train.py, with no features cached", text, "180 s, 3 GB", met)
+    yield _cost("python train.py, with no features cached", used, 180, 3)
+
+
+def prediction(bench: Bench) -> Iterator[Row]:
+    root, run = [f"data.root={bench.root}"] if bench.root else [], bench.folder / "headline"
+    settings = ["data=virtualhome", *root, f"run_dir={run}", "logger.wandb.mode=offline"]
+    used = run_python("-m", "errands", "train", *settings, ERRANDS_CACHE=str(bench.folder / "cache"))
+    yield _cost("the default recipe on 697 examples", used, 600, 4)
+    corpus = assembly.open_data(training_settings(bench.paper))[0].corpus
+    texts, model = [example.description for example in corpus.examples("test", None, programs=False)], errands.load(run)
+    times = []
+    for some in (*texts[:100], texts[100:]):
+        started = time.perf_counter()
+        model.predict(some)
+        times.append(time.perf_counter() - started)
+    rate, cuts = len(texts[100:]) / times.pop(), statistics.quantiles(times, n=20)
+    text = f"median {cuts[9] * 1000:.0f} ms, 95th percentile {cuts[18] * 1000:.0f} ms"
+    yield Row("predicting one new instruction", text, "150 ms", cuts[18] <= 0.15)
+    yield Row(f"predicting {len(texts[100:])} at once", f"{rate:.0f} a second", "50 a second", rate >= 50)
+
+
+def _cost(work: str, used: Usage, seconds: int, gigabytes: int) -> Row:
+    met = used.seconds <= seconds and used.gigabytes <= gigabytes
+    return Row(work, f"{used.seconds:.0f} s, {used.gigabytes:.1f} GB", f"{seconds} s, {gigabytes} GB", met)
 
 
 def scaling(bench: Bench) -> Iterator[Row]:
@@ -144,5 +166,6 @@ def scaling(bench: Bench) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    function.__name__: function for function in (steps, simulation, epochs, search, start_up, default_run, scaling)
+    function.__name__: function
+    for function in (steps, simulation, epochs, search, start_up, default_run, prediction, scaling)
 }

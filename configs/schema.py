@@ -156,7 +156,12 @@ class TrainerConfig:
     check_val_every_n_epoch: int = option(1, least=1)
     max_steps: int = option(-1, least=-1)
     max_time: str | None = None
-    limit_train_batches: int | None = option(None, least=1)
+    limit_train_batches: int | float | None = option(None, above=0)
+    limit_val_batches: int | float | None = option(None, above=0)
+    num_sanity_val_steps: int = option(0, least=0)
+    gradient_clip_algorithm: str | None = option(None, choices=("norm", "value"))
+    benchmark: bool | None = None
+    enable_model_summary: bool = False
     deterministic: bool | None = None
     detect_anomaly: bool = False
     enable_progress_bar: bool = True

@@ -76,6 +76,11 @@ class TaskDataModule(LightningDataModule):
         }
         return {name: hashlib.sha256(content).hexdigest() for name, content in parts.items()}
 
+    def setup(self, stage: str) -> None:
+        """Read what the stage needs. Called before further processes start, it reports malformed data just once."""
+        for part in ("train", "scored") if stage == "fit" else ("scored",):
+            getattr(self, part)
+
     def train_dataloader(self) -> Batches:
         """This epoch's batches. Their order follows from the seed, the stage and the epoch within the stage."""
         assert self.trainer is not None

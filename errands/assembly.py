@@ -2,7 +2,8 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,7 @@ def prepare_data(config: Config) -> Path:
     """Fill the caches for training and for scoring every split, and return the environment's folder."""
     data, household, _ = open_data(config)
     new_policy(config, data)
+    data.text.probe()
     for split in data.corpus.splits:
         data.to_score(split)
     return household.root
@@ -65,11 +67,6 @@ def saved_reward(config: Config, checkpoint: dict[str, Any]) -> Reward:
     reward = Reward(COMPONENTS, config.rewards)
     _restore_weights(reward, checkpoint, "reward.")
     return reward
-
-
-def require_dimension(checkpoint: dict[str, Any], dimension: int) -> None:
-    if dimension != (trained := checkpoint["policy"].get("dimension", dimension)):
-        raise InputError(f"text.model has {dimension} dimensions, and the run was trained on {trained}.")
 
 
 def _restore_weights(module: torch.nn.Module, checkpoint: dict[str, Any], prefix: str) -> None:
@@ -95,7 +92,7 @@ def build_trainer(config: Config, callbacks: Sequence[Callback], folder: Path) -
         arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
     # Lightning's requeueing saves in mid-epoch. A requeued job continues exactly with resume=true.
     cluster = [SLURMEnvironment(auto_requeue=False)] if SLURMEnvironment.detect() else []
-    try:
+    with trainer_mistakes(ValueError, TypeError):
         return Trainer(
             **arguments,
             callbacks=list(callbacks),
@@ -104,11 +101,16 @@ def build_trainer(config: Config, callbacks: Sequence[Callback], folder: Path) -
             max_epochs=config.stages.epochs,
             logger=False,
             enable_checkpointing=any(isinstance(callback, Checkpoint) for callback in callbacks),
-            enable_model_summary=False,
-            num_sanity_val_steps=0,
             reload_dataloaders_every_n_epochs=1,
             use_distributed_sampler=False,
             inference_mode=False,
         )
-    except (MisconfigurationException, ValueError, TypeError) as error:
+
+
+@contextmanager
+def trainer_mistakes(*others: type[Exception]) -> Iterator[None]:
+    """Turn Lightning's complaints about its arguments into one message."""
+    try:
+        yield
+    except (MisconfigurationException, *others) as error:
         raise InputError(f"trainer: {error}") from error

@@ -18,12 +18,13 @@ def run_evaluation(config: Config) -> dict[str, Any]:
     scores = Scores(config)
     checkpoint = read_checkpoint(scores.run.best)
     data, _, client = assembly.open_data(config)
-    assembly.require_dimension(checkpoint, data.scored.vectors.shape[1])
+    scores.run.require_text_model(data.text.probe())
+    data.setup("validate")
     environment = EnvironmentCallback(client)
     policy, reward = assembly.saved_policy(config, checkpoint), assembly.saved_reward(config, checkpoint)
     module = ScoringModule(policy, reward, config.decoding, environment)
     trainer = assembly.build_trainer(config, [environment], scores.folder)
-    with tuned_memory():
+    with tuned_memory(), assembly.trainer_mistakes():
         trainer.validate(module, datamodule=data, verbose=False)
     if not trainer.is_global_zero:
         return module.scores

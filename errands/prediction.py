@@ -66,7 +66,7 @@ class Predictor:
         self._describe = Describer(config.text, household.info.catalogue, self._policy.needs_context, store=False)
         bare_actions = [action for action, arity in (household.info.grammar.arities or {}).items() if not arity]
         self._known = self._describe.source.embed([*household.info.catalogue, *bare_actions])
-        assembly.require_dimension(checkpoint, self._known.shape[1])
+        folder.require_text_model(self._describe.source.probe())
         self.predict("Load every model now.")
 
     @overload

@@ -83,7 +83,8 @@ class Recorder(Checkpoint):
 
     def close(self, succeeded: bool) -> None:
         if self.wandb is not None:
-            own_text = self.config.data.name == "starter" and self.config.data.root is not None
+            data = self.config.data
+            own_text = (data.root if data.name == "starter" else data.splits) is not None
             if succeeded and (self.config.logger.wandb.upload_text or not own_text):
                 self.wandb.log_table("samples", _SAMPLE_COLUMNS, self._sample_rows())
             self.wandb.finish(succeeded)

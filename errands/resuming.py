@@ -40,7 +40,7 @@ _FREE = (
 )
 """Settings that may change when a run resumes. Data and text models may move, since their content is compared."""
 
-_SHAPE = ("policy", "model.hidden_size", "model.members", "model.language_model", "text.name", "text.model")
+_SHAPE = ("policy", "model.hidden_size", "model.members", "model.language_model", "text.name")
 
 
 def require_same_settings(saved: Config, config: Config, epochs_done: int) -> None:
@@ -68,6 +68,7 @@ def starting_policy(config: Config, data: TaskDataModule) -> Policy:
     before, now = settings(folder.config()), settings(config)
     if changed := [key for key in _SHAPE if before[key] != now[key]]:
         raise InputError(f"init_from needs the same model: {_differences(changed, before, now)}.")
+    folder.require_text_model(data.text.probe())
     policy = saved_policy(config, read_checkpoint(path if path.suffix == ".ckpt" else folder.best))
     for example in data.labelled:
         for command in example.program or ():

@@ -1,6 +1,7 @@
 """Run folders: what is in them, and reading them without running anything of their author's."""
 
 import json
+import math
 import shutil
 import uuid
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,7 @@ from filelock import FileLock, Timeout
 from configs.schema import Config
 from datamodules.storage import atomic_path, write_text
 from envs.errors import InputError
+from envs.household import Household
 from envs.household.reading import read_bytes, read_json
 
 FORMAT = 1
@@ -30,6 +32,8 @@ class Manifest(msgspec.Struct):
     """Also the id of the W&B run."""
     digests: dict[str, str]
     """Hashes of the data that the run trains on."""
+    text_probe: list[float]
+    """What `TextSource.probe` gave."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,11 @@ class RunFolder:
         except msgspec.DecodeError as error:
             raise InputError(f"{path}: {error}") from error
 
+    def require_text_model(self, probe: Sequence[float]) -> None:
+        trained = self.manifest().text_probe
+        if len(probe) != len(trained) or math.dist(probe, trained) > 0.01 * math.hypot(*trained):
+            raise InputError(f"text.model gives other word vectors than those that {self.path} was trained with.")
+
     def require_unused(self) -> None:
         if self.started:
             raise InputError(
@@ -97,17 +106,17 @@ class RunFolder:
             raise InputError(f"Another process is training in {self.path}.") from None
         return lock
 
-    def begin(self, config: Config, digests: Mapping[str, str], root: Path, files: Sequence[Path]) -> None:
-        """Write what a run needs from the start, with a copy of the environment's `files` under `root`."""
+    def begin(self, config: Config, digests: Mapping[str, str], probe: list[float], household: Household) -> None:
+        """Write what a run needs from the start, with a copy of the environment's files."""
         write_text(self.path / "config.yaml", to_yaml(config))
         if not self.started:
-            manifest = Manifest(FORMAT, uuid.uuid4().hex[:12], dict(digests))
+            manifest = Manifest(FORMAT, uuid.uuid4().hex[:12], dict(digests), probe)
             write_json(self.path / "run.json", msgspec.to_builtins(manifest))
         for leftover in self.path.rglob(".*.partial*"):
             if leftover.is_file():
                 leftover.unlink()
-        for file in files:
-            with atomic_path(self.path / "environment" / file.relative_to(root)) as copy:
+        for file in household.files:
+            with atomic_path(self.path / "environment" / file.relative_to(household.root)) as copy:
                 shutil.copyfile(file, copy)
 
 

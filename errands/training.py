@@ -38,7 +38,7 @@ def run_training(config: Config, callbacks: Sequence[Callback] = ()) -> Path:
             console(stderr=True).print(f"There is no run in {folder.path} yet, so one starts there.", soft_wrap=True)
 
     data, household, client = assembly.open_data(config)
-    digests = data.digests()
+    digests, probe = data.digests(), data.text.probe()
     if resumed:
         resuming.require_same_data(folder.manifest().digests, digests)
     if checkpoint:
@@ -52,7 +52,7 @@ def run_training(config: Config, callbacks: Sequence[Callback] = ()) -> Path:
     environment = EnvironmentCallback(client)
     reward = Reward(COMPONENTS, config.rewards)
     module = TrainingModule(config, policy, reward, environment, len(data.labelled))
-    recorder = Recorder(config, folder, lambda: folder.begin(config, digests, household.root, household.files))
+    recorder = Recorder(config, folder, lambda: folder.begin(config, digests, probe, household))
     progress = [ProgressDisplay(recorder)] if config.trainer.enable_progress_bar else []
     stops = StopOnSignal(), StepLimit(config.trainer.max_steps)
     trainer = assembly.build_trainer(config, [environment, *stops, *callbacks, recorder, *progress], folder.path)
@@ -66,7 +66,7 @@ def _fit(
     trainer: Trainer, module: TrainingModule, data: TaskDataModule, recorder: Recorder, restart: Path | None
 ) -> None:
     try:
-        with tuned_memory():
+        with tuned_memory(), assembly.trainer_mistakes():
             if module.config.stages.epochs:
                 trainer.fit(module, datamodule=data, ckpt_path=restart)
             else:

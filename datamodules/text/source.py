@@ -107,6 +107,10 @@ class TextSource:
             key = ["embed", vectors.fingerprint, list(names)]
             return cached(key, lambda: {"vectors": _embed(vectors, names)})["vectors"]
 
+    def probe(self) -> list[float]:
+        """A few numbers that tell this model's vectors from another's, under whatever name or path it is found."""
+        return self.embed(["the", "walk", "open", "kitchen", "table", "water"])[:, :4].flatten().tolist()
+
     def unload(self) -> None:
         """Free the model's memory. It loads again if it is needed."""
         self._models = None

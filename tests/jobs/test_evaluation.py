@@ -9,10 +9,11 @@ import torch
 import yaml
 
 import errands
+from datamodules.text import TextSource
 from envs.errors import InputError
 from errands.settings import evaluation_settings, training_settings
 from lightning_modules.metrics import SCORES
-from tests.jobs.support import checkpoint, rows
+from tests.jobs.support import REPOSITORY, checkpoint, rows
 
 
 @pytest.fixture
@@ -101,3 +102,26 @@ def test_a_later_format_is_refused(moved):
     (moved / "run.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match="run format 2"):
         errands.evaluate(f"run_dir={moved}")
+
+
+def test_other_word_vectors_are_refused_even_of_the_same_size(moved, monkeypatch):
+    embed = TextSource.embed
+    monkeypatch.setattr(TextSource, "embed", lambda source, names: embed(source, names)[:, ::-1])
+    for use in (lambda: errands.evaluate(f"run_dir={moved}"), lambda: errands.load(moved)):
+        with pytest.raises(InputError, match="other word vectors"):
+            use()
+
+
+@pytest.mark.parametrize("name", ["format-1-lstm", "format-1-factored"])
+def test_runs_of_released_formats_score_and_predict_as_they_did(name, tmp_path):
+    run = shutil.copytree(REPOSITORY / "tests" / "stored" / name, tmp_path / "run")
+    best = max(row["val/mean_lcs"] for row in rows(run))
+    assert errands.evaluate(f"run_dir={run}", "trainer.accelerator=cpu")["mean_lcs"] == pytest.approx(best, abs=0.01)
+    assert errands.load(run).predict("Make some tea").program[0] == "[Walk] <kitchen> (1)"
+
+
+def test_a_run_of_a_released_format_resumes(tmp_path):
+    run = shutil.copytree(REPOSITORY / "tests" / "stored" / "format-1-lstm", tmp_path / "run")
+    before = rows(run)
+    errands.train(f"run_dir={run}", "resume=true", "stages.irl.epochs=2", "logger.wandb.mode=disabled")
+    assert rows(run)[:-1] == before
