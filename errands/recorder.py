@@ -95,7 +95,7 @@ class Recorder(Checkpoint):
         """The row comes first and `last.ckpt` last, so a crash in between only means that the epoch is repeated."""
         self._log(trainer, module)
         epoch = trainer.current_epoch
-        self._epochs_done = epoch + self._whole
+        self._epochs_done = min(epoch + self._whole, self.config.stages.epochs)
         ending = trainer.should_stop or epoch + 1 >= self.config.stages.epochs
         if not (module.scores or ending):
             return

@@ -1,6 +1,7 @@
 """Running the plan: one job at a time on each core."""
 
 import contextlib
+import gc
 import io
 import multiprocessing
 import os
@@ -61,3 +62,4 @@ def _run(job: Job) -> None:
         run_training(training_settings(job.overrides))
         for split, constraint in job.evaluations:
             scored(evaluation_settings(job.evaluation(split, constraint)))
+    gc.collect()  # a finished Trainer is full of cycles, and the next job would freeze them in place

@@ -38,7 +38,13 @@ def search(
     if config.constraint == "none" or _constrained_while_decoding(config, checker):
         return [ranked[:keep] for ranked in found]
     tasks = zip(found, _worlds(batch, config, checker), strict=True)
-    return [_those_that_run(ranked[: config.check_budget], world, checker, keep) for ranked, world in tasks]
+    found = [_those_that_run(ranked[: config.check_budget], world, checker, keep) for ranked, world in tasks]
+    stepwise = replace(config, strategy="beam")
+    if all(ranked[0].program for ranked in found) or not _constrained_while_decoding(stepwise, checker):
+        return found
+    # Where every sample fails at its first command, a search that checks each step can still find a program.
+    others = search(policy, batch, stepwise, checker, reward, keep)
+    return [ranked if ranked[0].program else other for ranked, other in zip(found, others, strict=True)]
 
 
 def _constrained_while_decoding(config: DecodingConfig, checker: Checker) -> bool:

@@ -71,6 +71,12 @@ def test_resuming_a_finished_run_changes_nothing(finished, tmp_path):
     assert_same_run(finished, resume(shutil.copytree(finished, tmp_path / "copy")))
 
 
+def test_a_run_with_no_epochs_resumes_and_can_be_given_some(small, finished, tmp_path):
+    untrained = rows(train(*small, "stages.supervised.epochs=0", "stages.irl.epochs=0", f"run_dir={tmp_path}"))
+    assert rows(resume(tmp_path)) == untrained
+    assert rows(resume(tmp_path, "stages.supervised.epochs=3", "stages.irl.epochs=3")) == rows(finished)
+
+
 def test_a_row_cut_short_by_a_crash_is_dropped(small, finished, tmp_path):
     train(*small, f"run_dir={tmp_path}", "stages.irl.epochs=1")
     with (tmp_path / "metrics.csv").open("a") as file:

@@ -58,6 +58,12 @@ def test_a_constraint_drops_what_fails_unless_it_can_be_repaired():
     assert found(constraint="open", repair=True, check_budget=200)[0].program == LIKELIEST
 
 
+def test_when_no_sample_can_even_start_a_stepwise_search_answers():
+    mixture = {program("open fridge"): 0.9999, LIKELIEST: 0.0001}
+    assert found(mixture=mixture, samples=4)[0].program != LIKELIEST
+    assert found(mixture=mixture, samples=4, constraint="open")[0].program == LIKELIEST
+
+
 def test_reranking_uses_the_learned_weights_but_never_the_expert():
     expert = toy_batch(1).examples[0].program
     mixture = {program("open fridge, close fridge"): 0.5, LIKELIEST: 0.3, expert: 0.2}
