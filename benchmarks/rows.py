@@ -14,6 +14,7 @@ from benchmarks import simulator
 from benchmarks.processes import Usage, run_python
 from benchmarks.scaling import write_corpus
 from benchmarks.steps import Steps, time_steps, train
+from datamodules.module import TaskDataModule
 from errands import assembly
 from errands.memory import tuned_memory
 from errands.runs import RunFolder
@@ -44,6 +45,10 @@ class Bench:
         root = [f"data.root={self.root}"] if self.root else []
         return ["experiment=paper_irl", "data=virtualhome", "text=spacy_md", *root]
 
+    @property
+    def data(self) -> TaskDataModule:
+        return assembly.open_data(training_settings(self.paper))[0]
+
     @cached_property
     def supervised(self) -> RunFolder:
         """The paper's model after its supervised stage, on 697 examples and with the full inventory."""
@@ -73,7 +78,7 @@ def simulation(bench: Bench) -> Iterator[Row]:
     if bench.peer is None:
         yield Row("simulator", "not measured: it needs --peer", "50x", False)
         return
-    found = simulator.measure(assembly.open_data(training_settings(bench.paper))[1].root, bench.peer)
+    found = simulator.measure(bench.data.corpus.root, bench.peer)
     ours, theirs = found["seconds_per_program"] * 1e6, found["peer_seconds_per_program"] * 1e6
     text = f"{found['ratio']:.0f}x the wheel: {ours:.0f} µs against {theirs:.0f} µs"
     yield Row(f"simulator, {found['programs']:.0f} expert programs, no cache", text, "50x", found["ratio"] >= 50)
@@ -89,7 +94,7 @@ def search(bench: Bench) -> Iterator[Row]:
     settings = [f"run_dir={bench.supervised.path}", "split=test", "decoding.constraint=task", "trainer.accelerator=cpu"]
     config, times = evaluation_settings(settings), []
     for _ in range(3):
-        data, _, client = assembly.open_data(config)
+        data, client = assembly.open_data(config)
         environment, count = EnvironmentCallback(client), len(data.scored.examples)
         checkpoint = read_checkpoint(bench.supervised.best)
         policy, reward = assembly.saved_policy(config, checkpoint), assembly.saved_reward(config, checkpoint)
@@ -107,7 +112,7 @@ def search(bench: Bench) -> Iterator[Row]:
 def start_up(bench: Bench) -> Iterator[Row]:
     case = bench.folder / "case.jsonl"
     case.write_text(json.dumps({"scene": 1, "program": ["[Walk] <kitchen> (1)", "[Walk] <fridge> (1)"]}))
-    root = assembly.open_data(training_settings(bench.paper))[1].root
+    root = bench.data.corpus.root
     for work, arguments in (("errands --help", ["--help"]), ("errands check", ["check", "--root", root, case])):
         seconds = statistics.median(run_python("-m", "errands", *arguments).seconds for _ in range(5))
         yield Row(work, f"{seconds:.2f} s", "0.5 s", seconds <= 0.5)
@@ -124,7 +129,7 @@ def prediction(bench: Bench) -> Iterator[Row]:
     settings = ["data=virtualhome", *root, f"run_dir={run}", "logger.wandb.mode=offline"]
     used = run_python("-m", "errands", "train", *settings, ERRANDS_CACHE=str(bench.folder / "cache"))
     yield _cost("the default recipe on 697 examples", used, 600, 4)
-    corpus = assembly.open_data(training_settings(bench.paper))[0].corpus
+    corpus = bench.data.corpus
     texts, model = [example.description for example in corpus.examples("test", None, programs=False)], errands.load(run)
     times = []
     for some in (*texts[:100], texts[100:]):
@@ -143,7 +148,7 @@ def _cost(work: str, used: Usage, seconds: int, gigabytes: int) -> Row:
 
 
 def scaling(bench: Bench) -> Iterator[Row]:
-    data = assembly.open_data(training_settings(bench.paper))[0]
+    data = bench.data
     base: list[float] = []
     for copies, factor in ((1, 1), (10, 1), (100, 1), (1, 10)):
         folder = bench.folder / f"corpus-{copies}-{factor}"

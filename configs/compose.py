@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import asdict
 from itertools import product
 from pathlib import Path
@@ -15,14 +16,26 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from configs.schema import Config
-from configs.validation import settings, validate
+from configs.schema import Config, RewardConfig
+from configs.validation import assign, plugins, settings, validate
 from envs.errors import InputError, suggest
 
 _FOLDER = Path(__file__).parent
 _GROUPS = ("experiment", "data", "text", "backend")
-_PATHS = ("run_dir", "out", "init_from", "data.root", "data.splits")
-_TEXTS = (*_PATHS, "text.model", "logger.wandb.name", "logger.wandb.project")
+_PATHS = (
+    *("run_dir", "out", "init_from", "rewards_from", "predictions", "backend.token_file", "backend.ca_file"),
+    *(f"data.{name}" for name in ("root", "splits", "train", "val", "test")),
+)
+_TEXTS = (
+    *_PATHS,
+    *("env", "policy", "backend.address", "data.scene", "text.model", "logger.wandb.name", "logger.wandb.project"),
+)
+_OWN_REWARD = re.compile(r"\+*rewards\.([^.=]*)(?:\.source)?=(.*)", re.DOTALL)
+_WITHOUT_ENVIRONMENT = (
+    "decoding.constraint=none",
+    "rewards.executability.mode=off",
+    "rewards.task_completion.mode=off",
+)
 _INSTEAD = {"trainer.max_epochs": "Epoch limits are per stage: stages.supervised.epochs and stages.irl.epochs."}
 
 
@@ -33,12 +46,17 @@ def options(group: str) -> list[str]:
 
 def compose(overrides: Sequence[str], saved: Config | None = None) -> Config:
     """The settings that `overrides` give, on top of a run's `saved` settings or else of `experiment=default`."""
-    checked = [_checked(override) for override in overrides]
+    start = Config() if saved is None else deepcopy(saved)
+    overrides = [_adding_reward(override, start) for override in overrides]
+    checked = [_checked(override, start) for override in overrides]
+    if [f"env='{start.env}'", *(text for text in checked if text.startswith("env="))][-1] in (
+        "env='none'",
+        'env="none"',
+    ):
+        checked[:0] = _WITHOUT_ENVIRONMENT
     if saved is None and not any(override.startswith("experiment=") for override in checked):
         checked.insert(0, "experiment=default")
-    base = OmegaConf.structured(Config)
-    if saved is not None:
-        base = OmegaConf.merge(base, _literal(asdict(saved)))
+    base = OmegaConf.merge(OmegaConf.structured(Config), _literal(asdict(start)))
     ConfigStore.instance().store("base", base)
     try:
         with hydra.initialize_config_dir(str(_FOLDER), version_base="1.3"):
@@ -49,12 +67,13 @@ def compose(overrides: Sequence[str], saved: Config | None = None) -> Config:
         raise InputError(f"{f'{key}: ' if key else ''}{str(cause).splitlines()[0]}") from error
     assert isinstance(config, Config)
     validate(config)
-    for owner, name in ((config, "run_dir"), (config, "out"), (config, "init_from")):
-        _make_absolute(owner, name)
-    for name in ("root", "splits"):
-        _make_absolute(config.data, name)
-    if config.text.model and Path(config.text.model).expanduser().exists():
-        _make_absolute(config.text, "model")
+    values = settings(config)
+    local_model = ["text.model"] if config.text.model and Path(config.text.model).expanduser().exists() else []
+    for key in (*_PATHS, *local_model):
+        if values[key]:
+            assign(config, key, str(Path(values[key]).expanduser().absolute()))
+    for key, plugin in plugins(config).items():
+        assign(config, key, str(plugin))
     return config
 
 
@@ -70,14 +89,27 @@ def expand(overrides: Sequence[str]) -> list[list[str]]:
     return [list(job) for job in product(*axes)]
 
 
-def _checked(text: str) -> str:
+def _adding_reward(text: str, config: Config) -> str:
+    """`rewards.NAME=file.py:name` makes room for a component of that name, and is short for its `source`."""
+    if not (match := _OWN_REWARD.fullmatch(text)):
+        return text
+    if not (match[1].isascii() and match[1].isidentifier()):
+        raise InputError(f"'{match[1]}' cannot name a reward component. Use letters, digits and _.")
+    config.rewards.setdefault(match[1], RewardConfig())
+    return f"rewards.{match[1]}.source={match[2]}"
+
+
+def _checked(text: str, config: Config) -> str:
     """The override as Hydra should get it. Hydra itself would accept `+sed=3`, and never use it."""
     key, equals, value = text.lstrip("+").partition("=")
     if not equals:
         raise InputError(f"'{text}' is not a setting. Settings have the form key=value.")
-    known = [*_GROUPS, *settings(Config())]
+    known = [*_GROUPS, *settings(config)]
     if key not in known:
-        raise InputError(f"There is no setting '{key}'. {_INSTEAD.get(key) or suggest(key, known)}")
+        hint = _INSTEAD.get(key) or suggest(key, known)
+        if (reward := re.match(r"rewards\.(\w+)", key)) and reward[1] not in config.rewards:
+            hint += f" A component of your own needs {reward[0]}=file.py:name."
+        raise InputError(f"There is no setting '{key}'. {hint}")
     text = _quoted(f"{key}={value}")
     if _parse(text).is_sweep_override():
         raise InputError(f"{text} gives several values. To train once with each, add -m.")
@@ -89,7 +121,9 @@ def _checked(text: str) -> str:
 def _quoted(text: str) -> str:
     """Paths and names mean what they say, though Hydra's grammar gives `,`, `(` or `é` other meanings or none."""
     key, _, value = text.partition("=")
-    if key not in _TEXTS or value == "null" or re.fullmatch(r"'.*'|\".*\"", value):
+    if key in ("env", "policy") and re.fullmatch(r"\w+(,\w+)+", value):  # a sweep over built-ins
+        return text
+    if not (key in _TEXTS or _OWN_REWARD.fullmatch(text)) or value == "null" or re.fullmatch(r"'.*'|\".*\"", value):
         return text
     return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
 
@@ -108,8 +142,3 @@ def _literal(value: Any) -> Any:
     if isinstance(value, list):
         return [_literal(entry) for entry in value]
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
-
-
-def _make_absolute(owner: object, name: str) -> None:
-    if path := getattr(owner, name):
-        setattr(owner, name, str(Path(path).expanduser().absolute()))

@@ -5,15 +5,24 @@ from typing import Any, NamedTuple
 
 
 def option(default: Any, **rules: Any) -> Any:
-    """A field with rules for `configs.validation`: `choices`, `least`, `above` or `below`."""
+    """A field with rules for `configs.validation`: `choices`, `plugin`, `least`, `above` or `below`."""
     return field(default=default, metadata=rules)
 
 
 @dataclass
 class DataConfig:
-    name: str = option("starter", choices=("starter", "virtualhome"))
+    name: str = option("starter", choices=("starter", "virtualhome", "files"))
     root: str | None = None
     splits: str | None = None
+    train: str | None = None
+    """For `files`, like `val` and `test`: a file or a folder."""
+    val: str | None = None
+    test: str | None = None
+    val_share: float = option(0.1, above=0.0, below=1.0)
+    """How much of `train` is held out if there is no `val`."""
+    split_seed: int = option(0, least=0)
+    scene: str | None = None
+    """The scene of rows that give none."""
     train_size: Any = None
     """The first so many examples of `train`. For VirtualHome, `all` adds every usable task that is in no split."""
     unlabelled_size: int | None = option(0, least=0)
@@ -47,6 +56,10 @@ class ModelConfig:
 class RewardConfig:
     weight: float = 1 / 6
     mode: str = option("learned", choices=("learned", "fixed", "measured", "off"))
+    scale: float | None = option(None, above=0.0)
+    """What the component is divided by. None takes its standard deviation in the first IRL step."""
+    source: str | None = option(None, choices=(), plugin=True)
+    """`file.py:name`, for a component of your own."""
 
 
 @dataclass
@@ -86,7 +99,7 @@ class IrlConfig(StageConfig):
     """Descriptions in a weight update, at most a batch. None takes the paper's number for the training size."""
     partition: str = option("pooled", choices=("pooled", "per_description"))
     """Importance weights over one sample of each description, as in the paper, or over each description's own."""
-    weight_learning_rate: float = option(0.01, above=0.0)
+    weight_learning_rate: float = option(0.01, least=0.0)
 
 
 class Stage(NamedTuple):
@@ -138,7 +151,12 @@ class DecodingConfig:
 
 @dataclass
 class BackendConfig:
-    name: str = option("local", choices=("local",))
+    name: str = option("local", choices=("local", "remote"))
+    address: str | None = None
+    token_file: str | None = None
+    ca_file: str | None = None
+    patience: float = option(300.0, above=0.0, below=1800.0)
+    """Seconds to wait for a backend that cannot be reached. DDP's own timeout is 1800."""
     cache_size: int = option(200_000, least=0)
 
 
@@ -177,6 +195,7 @@ class WandbConfig:
     mode: str = option("auto", choices=("auto", "online", "offline", "disabled"))
     upload_text: bool = False
     """Let the table of sample programs hold descriptions from your own data."""
+    upload_checkpoint: bool = False
 
 
 @dataclass
@@ -198,9 +217,10 @@ class Config:
     """The experiment that the settings started from."""
     data: DataConfig = field(default_factory=DataConfig)
     text: TextConfig = field(default_factory=TextConfig)
-    env: str = option("household", choices=("household",))
+    env: str = option("household", choices=("household", "none", "remote"), plugin=True)
+    """`remote` is whatever `backend.address` serves."""
     backend: BackendConfig = field(default_factory=BackendConfig)
-    policy: str = option("lstm", choices=("factored", "language_model", "lstm", "random", "retrieval"))
+    policy: str = option("lstm", choices=("factored", "language_model", "lstm", "random", "retrieval"), plugin=True)
     model: ModelConfig = field(default_factory=ModelConfig)
     rewards: dict[str, RewardConfig] = field(default_factory=_rewards)
     stages: StagesConfig = field(default_factory=StagesConfig)
@@ -211,7 +231,13 @@ class Config:
     run_dir: str | None = None
     resume: bool = False
     init_from: str | None = None
+    rewards_from: str | None = None
+    """A run whose reward weights, scales and modes this one starts with."""
+    trust_code: bool = False
+    """Load the plug-ins that a run folder names. Never taken from a folder."""
     split: str = option("val", choices=("train", "val", "test"))
     """Evaluation only."""
     out: str | None = None
     """Evaluation only."""
+    predictions: str | None = None
+    """Evaluation only: a file of programs to score in place of a run's."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from configs.schema import COMPONENT_NAMES, Config
 from envs.errors import InputError, suggest
+from envs.plugins import Plugin
 
 
 def flatten(node: Any, prefix: str = "") -> Iterator[tuple[str, Any, Field[Any]]]:
@@ -27,6 +28,20 @@ def settings(config: Config) -> dict[str, Any]:
     return {key: value for key, value, _ in flatten(config)}
 
 
+def assign(config: Config, key: str, value: Any) -> None:
+    *parents, name = key.split(".")
+    node: Any = config
+    for parent in parents:
+        node = node[parent] if isinstance(node, Mapping) else getattr(node, parent)
+    setattr(node, name, value)
+
+
+def plugins(config: Config) -> dict[str, Plugin]:
+    """The settings that name a user's code, by key."""
+    named = ((key, Plugin.named(value)) for key, value, field in flatten(config) if field.metadata.get("plugin"))
+    return {key: plugin for key, plugin in named if plugin}
+
+
 def validate(config: Config) -> None:
     """Raise one `InputError` that lists every problem."""
     problems = [
@@ -42,8 +57,10 @@ def validate(config: Config) -> None:
 def _broken_rule(value: Any, rules: Mapping[str, Any]) -> str | None:
     if isinstance(value, float) and not math.isfinite(value):
         return "is not a finite number."
-    if "choices" in rules and value not in rules["choices"]:
-        return f"is not one of {', '.join(rules['choices'])}. {suggest(value, rules['choices'])}"
+    if "choices" in rules and value not in rules["choices"] and not (rules.get("plugin") and Plugin.named(value)):
+        forms = [*rules["choices"], *["file.py:name"] * rules.get("plugin", False)]
+        hint = "" if ".py" in value else suggest(value, rules["choices"])
+        return f"is not {'one of ' * (len(forms) > 1)}{', '.join(forms)}. {hint}".strip()
     if "least" in rules and value < rules["least"]:
         return f"must be at least {rules['least']}."
     if "above" in rules and value <= rules["above"]:
@@ -55,8 +72,15 @@ def _broken_rule(value: Any, rules: Mapping[str, Any]) -> str | None:
 
 def _conflicts(config: Config) -> Iterator[str]:
     irl = config.stages.irl
-    for name in config.rewards.keys() - set(COMPONENT_NAMES):
-        yield f"There is no reward component '{name}'. {suggest(name, COMPONENT_NAMES)}"
+    for name, reward in config.rewards.items():
+        if name in COMPONENT_NAMES and reward.source:
+            yield f"'{name}' is a built-in reward component. Give yours another name."
+        if name not in COMPONENT_NAMES and not reward.source and reward.mode != "off":
+            yield f"The reward component '{name}' needs its code: rewards.{name}=file.py:name."
+    if (config.backend.name == "remote") != bool(config.backend.address):
+        yield "backend=remote and backend.address=HOST:PORT go together."
+    if config.backend.name == "remote" and config.env == "none":
+        yield "env=none has no use for backend=remote."
     if irl.epochs and irl.baseline == "leave_one_out" and irl.samples < 2:
         yield "stages.irl.baseline=leave_one_out needs stages.irl.samples of at least 2."
     if irl.epochs and not any(reward.mode in ("learned", "fixed") for reward in config.rewards.values()):

@@ -1,7 +1,7 @@
 """The data module: examples with their text features, in batches that do not depend on the number of devices."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import msgspec
@@ -12,6 +12,7 @@ from configs.schema import Config
 from datamodules.batch import Batches, Tasks
 from datamodules.corpus import Corpus
 from datamodules.describer import Describer
+from datamodules.text import TextSource
 from envs.commands import Command
 from envs.errors import InputError
 from envs.example import Example
@@ -24,13 +25,23 @@ class TaskDataModule(LightningDataModule):
     Downloads and features are made under file locks, so they are made once however many processes want them.
     """
 
-    def __init__(self, config: Config, corpus: Corpus, environment: Environment, contextual: bool) -> None:
+    def __init__(
+        self, config: Config, corpus: Corpus, environment: Environment, contextual: Callable[[], bool]
+    ) -> None:
+        """`contextual` says whether the policy needs words in context. It is asked only if text is described."""
         super().__init__()
         self.config = config
         self.corpus = corpus
         self.environment = environment
-        self.describe = Describer(config.text, environment.info.catalogue, contextual)
-        self.text = self.describe.source
+        self._contextual = contextual
+
+    @cached_property
+    def describe(self) -> Describer:
+        return Describer(self.config.text, self.environment.info.catalogue or self.objects, self._contextual())
+
+    @property
+    def text(self) -> TextSource:
+        return self.describe.source
 
     @cached_property
     def labelled(self) -> list[Example]:
@@ -101,6 +112,20 @@ class TaskDataModule(LightningDataModule):
         """The catalogue, and whatever else the inventory names."""
         used = (name for command in self.inventory for name in command.arguments)
         return sorted({*self.environment.info.catalogue, *used})
+
+    @cached_property
+    def arities(self) -> dict[str, int]:
+        """Each action as it is printed, and its number of arguments: the grammar's, or else the inventory's."""
+        if (declared := self.environment.info.grammar.arities) is not None:
+            return dict(declared)
+        arities: dict[str, int] = {}
+        for action, arguments, _ in self.inventory:
+            if arities.setdefault(action, len(arguments)) != len(arguments):
+                raise InputError(
+                    f"policy={self.config.policy} needs one number of arguments for each action, and '{action}' has "
+                    f"{arities[action]} or {len(arguments)}. Use policy=lstm."
+                )
+        return arities
 
     @cached_property
     def _train_bounds(self) -> tuple[int, int]:

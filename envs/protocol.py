@@ -64,6 +64,8 @@ class EnvironmentInfo:
     """Every argument that a command can name, sorted; empty if arguments are free text."""
     traits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """What is true of a name in any world, such as that it can be opened. Policies may learn from it."""
+    judges: bool = True
+    """False only for `env=none`, which gives no verdicts."""
 
 
 class Environment(Protocol):

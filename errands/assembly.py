@@ -21,50 +21,50 @@ from datamodules.module import TaskDataModule
 from envs.client import Client
 from envs.errors import InputError
 from envs.household import Household
-from envs.protocol import Capability
+from errands.environments import environment_of
+from errands.extensions import components_of, policy_of
 from lightning_modules.checkpoints import AtomicCheckpoints
-from lightning_modules.policies import policy_class
 from lightning_modules.policies.base import Policy
-from rewards.components import COMPONENTS
 from rewards.reward import Reward
 
 
-def open_data(config: Config) -> tuple[TaskDataModule, Household, Client]:
+def open_data(config: Config) -> tuple[TaskDataModule, Client]:
     root, splits = (Path(path) if path else None for path in (config.data.root, config.data.splits))
     corpus = open_corpus(config.data.name, root, splits)
-    household = Household(corpus.root)
-    client = Client(household, config.backend.cache_size)
+    environment = environment_of(config, lambda: corpus.root)
     if config.data.train_size == "all" and isinstance(corpus, VirtualHomeCorpus):
-        corpus.add_spare_tasks(household)
-    if config.decoding.constraint == "open":
-        client.require(Capability.OPEN_WORLD)
-    return TaskDataModule(config, corpus, household, policy_class(config.policy).needs_context), household, client
+        corpus.add_spare_tasks(Household(corpus.root))
+    data = TaskDataModule(config, corpus, environment, lambda: policy_of(config).needs_context)
+    return data, Client(environment, config.backend.cache_size)
 
 
 def prepare_data(config: Config) -> Path:
-    """Fill the caches for training and for scoring every split, and return the environment's folder."""
-    data, household, _ = open_data(config)
+    """Fill the caches for training and for scoring every split, and return the data's folder."""
+    data, _ = open_data(config)
     new_policy(config, data)
     data.text.probe()
     for split in data.corpus.splits:
         data.to_score(split)
-    return household.root
+    return data.corpus.root
 
 
 def new_policy(config: Config, data: TaskDataModule) -> Policy:
     """An untrained policy. Its parameters follow from the seed and the data."""
     torch.manual_seed(config.seed)
-    return policy_class(config.policy).create(config, data)
+    return policy_of(config).create(config, data)
 
 
 def saved_policy(config: Config, checkpoint: dict[str, Any]) -> Policy:
-    policy = policy_class(config.policy).restore(config, checkpoint["policy"])
+    policy = policy_of(config).restore(config, checkpoint["policy"])
     _restore_weights(policy, checkpoint, "policy.")
     return policy
 
 
-def saved_reward(config: Config, checkpoint: dict[str, Any]) -> Reward:
-    reward = Reward(COMPONENTS, config.rewards)
+def saved_reward(config: Config, checkpoint: dict[str, Any]) -> Reward | None:
+    """None unless decoding uses it, so that a run's own components are loaded only then."""
+    if not config.decoding.rerank:
+        return None
+    reward = Reward(components_of(config), config.rewards)
     _restore_weights(reward, checkpoint, "reward.")
     return reward
 

@@ -5,6 +5,7 @@ from typing import Any
 from configs.schema import Config
 from errands import assembly
 from errands.display import print_figures
+from errands.environments import require_capabilities
 from errands.memory import tuned_memory
 from errands.scores import Scores
 from errands.tables import console
@@ -17,7 +18,8 @@ def run_evaluation(config: Config) -> dict[str, Any]:
     """Write `predictions.jsonl` and `metrics.json`, print the scores and return the metrics."""
     scores = Scores(config)
     checkpoint = read_checkpoint(scores.run.best)
-    data, _, client = assembly.open_data(config)
+    data, client = assembly.open_data(config)
+    require_capabilities(config, client.info, {})
     scores.run.require_text_model(data.text.probe())
     data.setup("validate")
     environment = EnvironmentCallback(client)

@@ -14,9 +14,11 @@ from envs.client import Client
 from envs.errors import InputError
 from envs.example import Example
 from envs.household import Household
-from envs.protocol import World
+from envs.household.reading import read_json
+from envs.protocol import Capability, Verdict, World
 from errands import assembly
-from errands.runs import RunFolder
+from errands.environments import environment_of, require_capabilities
+from errands.runs import ENVIRONMENT, NAMES, RunFolder
 from lightning_modules.checkpoints import read_checkpoint
 from lightning_modules.decoding.prediction import Ending, Prediction
 from lightning_modules.decoding.search import search
@@ -28,7 +30,8 @@ class Answer:
 
     description: str
     program: list[str]
-    executable: bool
+    executable: bool | None
+    """None if the run has no environment."""
     reason: str | None
     """Why it fails, if it does."""
     assumed: list[str]
@@ -44,7 +47,7 @@ class Answer:
         notes = [] if self.matched else ["Warning: the instruction names nothing in this world, so this is a guess."]
         lines = [*notes, *self.program]
         lines += [f"Assumed: {'; '.join(self.assumed)}."] if self.assumed else []
-        lines += [] if self.executable else [f"It fails: {self.reason}."]
+        lines += [f"It fails: {self.reason}."] if self.reason else []
         lines += [] if self.complete else ["It was cut short, so it may not finish the task."]
         for number, other in enumerate(self.alternatives, 1):
             lines += ["", f"Alternative {number}:", str(other).removeprefix("".join(f"{note}\n" for note in notes))]
@@ -59,15 +62,18 @@ class Predictor:
         self._decoding = config.decoding
         self._policy = assembly.saved_policy(config, checkpoint).eval()
         self._reward = assembly.saved_reward(config, checkpoint)
-        household = Household(folder.path / "environment")
-        self._client = Client(household)
-        self.scenes = household.scenes
-        """The scenes that `predict` can use. The first is the default."""
-        self._describe = Describer(config.text, household.info.catalogue, self._policy.needs_context, store=False)
-        bare_actions = [action for action, arity in (household.info.grammar.arities or {}).items() if not arity]
-        self._known = self._describe.source.embed([*household.info.catalogue, *bare_actions])
+        environment = environment_of(config, lambda: folder.path / ENVIRONMENT)
+        require_capabilities(config, environment.info, {})
+        self._client = Client(environment)
+        household = config.env == "household"
+        self.scenes = Household(folder.path / ENVIRONMENT).scenes if household else []
+        """The household's scenes that `predict` can use. The first is the default."""
+        names = environment.info.catalogue if household else read_json(folder.path / NAMES, list[str])
+        self._describe = Describer(config.text, names, self._policy.needs_context, store=False)
+        bare_actions = [action for action, arity in (environment.info.grammar.arities or {}).items() if not arity]
+        self._known = self._describe.source.embed([*names, *bare_actions])
         folder.require_text_model(self._describe.source.probe())
-        self.predict("Load every model now.")
+        self._describe([Example("", "Load every model now.")])
 
     @overload
     def predict(self, text: str, *, scene: Any = None, world: Any = None, alternatives: int = 0) -> Answer: ...
@@ -82,15 +88,17 @@ class Predictor:
 
         Args:
             scene: A scene's number or name. Programs run in its open world.
-            world: In place of that, a world as it stands: `{"scene": ..., "preconditions": [...]}`.
+            world: In place of that, a world as it stands: for the household, `{"scene": ..., "preconditions": [...]}`.
             alternatives: The most further programs to give.
         """
         if scene is not None and world is not None:
             raise InputError("Give a scene or a world, not both: a world names its own scene.")
         if alternatives < 0:
             raise InputError("The number of alternatives cannot be negative.")
+        if scene is not None and not self.scenes:
+            raise InputError("Only the household has scenes. Give a world.")
         checks = Checks(self._client.environment)
-        if world is None:
+        if world is None and self.scenes:
             world = {"scene": self.scenes[0] if scene is None else scene, "open": True}
         place = checks.world(world, "Cannot use this world")
         texts = [text] if isinstance(text, str) else list(text)
@@ -119,11 +127,13 @@ class Predictor:
         return answers
 
     def _explain(self, example: Example, found: Prediction, world: World, matched: bool, rest: list[Answer]) -> Answer:
-        (verdict,) = self._client.run([world], [found.program], changes=True)
+        info = self._client.info
+        changes = Capability.CHANGES in info.capabilities
+        verdict = self._client.run([world], [found.program], changes)[0] if info.judges else Verdict()
         return Answer(
             description=example.description,
-            program=list(map(self._client.info.grammar.write, found.program)),
-            executable=verdict.executable,
+            program=list(map(info.grammar.write, found.program)),
+            executable=verdict.executable if info.judges else None,
             reason=verdict.reason,
             assumed=list((verdict.changes or {}).get("assumed", ())),
             matched=matched,

@@ -2,10 +2,9 @@
 
 import json
 import math
-import shutil
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -17,11 +16,16 @@ from filelock import FileLock, Timeout
 from configs.schema import Config
 from datamodules.storage import atomic_path, write_text
 from envs.errors import InputError
-from envs.household import Household
 from envs.household.reading import read_bytes, read_json
+from envs.plugins import Plugin
 
 FORMAT = 1
 """The version of the folder's layout. Checkpoints carry their own."""
+
+ENVIRONMENT = Path("environment")
+"""The household's scenes and catalogue."""
+NAMES = ENVIRONMENT / "names.json"
+"""For any other environment: the arguments that commands can name."""
 
 _LOCK = ".lock"
 
@@ -106,18 +110,25 @@ class RunFolder:
             raise InputError(f"Another process is training in {self.path}.") from None
         return lock
 
-    def begin(self, config: Config, digests: Mapping[str, str], probe: list[float], household: Household) -> None:
-        """Write what a run needs from the start, with a copy of the environment's files."""
-        write_text(self.path / "config.yaml", to_yaml(config))
+    def begin(
+        self, config: Config, digests: Mapping[str, str], probe: list[float], files: Mapping[Path, bytes]
+    ) -> None:
+        """Write what a run needs from the start."""
+        write_text(self.path / "config.yaml", to_yaml(replace(config, trust_code=False)))
         if not self.started:
             manifest = Manifest(FORMAT, uuid.uuid4().hex[:12], dict(digests), probe)
             write_json(self.path / "run.json", msgspec.to_builtins(manifest))
         for leftover in self.path.rglob(".*.partial*"):
             if leftover.is_file():
                 leftover.unlink()
-        for file in household.files:
-            with atomic_path(self.path / "environment" / file.relative_to(household.root)) as copy:
-                shutil.copyfile(file, copy)
+        for name, content in files.items():
+            with atomic_path(self.path / name) as copy:
+                copy.write_bytes(content)
+
+
+def plugin_copy(key: str, plugin: Plugin) -> Path:
+    """Where a run folder keeps its copy of the plug-in that a setting names."""
+    return Path("plugins", key.removesuffix(".source"), plugin.path.name)
 
 
 def to_yaml(config: Config) -> str:

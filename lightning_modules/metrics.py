@@ -1,13 +1,16 @@
 """The scores of predicted programs, for one task and as a mean over devices."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 from torchmetrics import Metric
 
 from envs.commands import Program
-from envs.protocol import Verdict
+from envs.example import Example
+from envs.protocol import Capability, Verdict, World
+from lightning_modules.decoding.constrained import Checker
 from lightning_modules.decoding.prediction import Ending, Prediction
 from rewards import similarity
 from rewards.completion import completion
@@ -30,15 +33,61 @@ SCORES = (
 )
 
 
+def score_records(
+    checker: Checker, examples: Sequence[Example], predictions: Sequence[Prediction]
+) -> list[dict[str, Any]]:
+    """The lines of `predictions.jsonl`. A score is None where the environment, or the lack of one, cannot give it."""
+    info, worlds = checker.info, [example.world or World.of(None) for example in examples]
+    changes = Capability.CHANGES in info.capabilities
+
+    def judged(programs: Sequence[Program], wanted: bool, changes: bool = False) -> Sequence[Verdict | None]:
+        return checker.run(worlds, programs, changes) if wanted else [None] * len(programs)
+
+    experts = [example.program or () for example in examples]
+    verdicts = judged([prediction.program for prediction in predictions], info.judges, changes)
+    as_written, unnumbered = judged(experts, changes, changes), judged(list(map(similarity.bare, experts)), info.judges)
+    scores = map(score, predictions, verdicts, experts, as_written, unnumbered)
+    return [
+        {
+            "id": example.id,
+            "description": example.description,
+            "activity": example.activity,
+            "program": list(map(info.grammar.write, prediction.program)),
+            "expert": list(map(info.grammar.write, example.program or ())),
+            "ending": str(prediction.ending),
+            "fail_index": verdict and verdict.fail_index,
+            "reason": verdict and verdict.reason,
+            **numbers,
+        }
+        for example, prediction, verdict, numbers in zip(examples, predictions, verdicts, scores, strict=True)
+    ]
+
+
+def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, Tensor]:
+    """Each score's values, without the tasks that have none."""
+    columns = {name: [value for record in records if (value := record[name]) is not None] for name in SCORES}
+    return {name: torch.tensor(column, dtype=torch.float64) for name, column in columns.items()}
+
+
+def mean_scores(records: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    means = Means(SCORES)
+    means.update(score_columns(records))
+    return means.drain()
+
+
 def score(
-    prediction: Prediction, verdict: Verdict, expert: Program, expert_verdict: Verdict, unnumbered_verdict: Verdict
+    prediction: Prediction,
+    verdict: Verdict | None,
+    expert: Program,
+    expert_verdict: Verdict | None,
+    unnumbered_verdict: Verdict | None,
 ) -> dict[str, float | None]:
     """Each of `SCORES` for one task. Names are compared as written, without instance numbers.
 
-    The expert has two verdicts: as written, which defines the task, and without instance numbers, which is the most
-    that a policy could do by copying it.
+    The expert has two verdicts: as written, with its changes, which defines the task, and without instance numbers,
+    which is the most that a policy could do by copying it.
     """
-    done = completion(verdict, expert_verdict)
+    done = completion(verdict, expert_verdict) if verdict and expert_verdict else None
     program, expert = similarity.bare(prediction.program), similarity.bare(expert)
     actions, objects, commands = map(similarity.lcs, similarity.lcs_views(program), similarity.lcs_views(expert))
     return {
@@ -48,13 +97,13 @@ def score(
         "command_lcs": commands,
         "edit_distance": similarity.edit_distance(program, expert),
         "program_recall": similarity.recall(program, expert),
-        "executability": float(verdict.executable),
+        "executability": float(verdict.executable) if verdict else None,
         "task_completion": done,
-        "completion_left_out": float(done is None),
+        "completion_left_out": float(done is None) if expert_verdict else None,
         "length": len(program),
         "empty": float(not program),
         "cut_short": float(prediction.ending is not Ending.END),
-        "expert_executability": float(unnumbered_verdict.executable),
+        "expert_executability": float(unnumbered_verdict.executable) if unnumbered_verdict else None,
         "expert_length": len(expert),
     }
 

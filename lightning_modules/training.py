@@ -24,7 +24,7 @@ _PAPER_TRAIN_SIZES, _PAPER_WEIGHT_SAMPLES = (70, 221, 697), (5, 50, 150)
 _LOGGED = ("loss", "supervised_loss", "reward", "entropy", "length", "empty", "cut_short", "effective_sample_size")
 
 
-class TrainingModule(ScoringModule):
+class TrainingModule(ScoringModule[Reward]):
     """One fit runs both stages with one automatic optimiser.
 
     Each step seeds itself from its place in the run, so resuming needs no saved random state.

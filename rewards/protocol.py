@@ -4,8 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from envs.commands import Program
+from envs.errors import ErrandsError
 from envs.example import Example
+from envs.plugins import blaming
 from envs.protocol import Verdict
 from rewards.similarity import bare
 
@@ -49,3 +53,21 @@ class Component:
     """If so, it only sees examples that have an expert, and is 0 for the rest."""
     needs_verdicts: bool = False
     needs_changes: bool = False
+    """Verdicts with their changes, for the programs and for the experts."""
+
+    @property
+    def needs_environment(self) -> bool:
+        return self.needs_verdicts or self.needs_changes
+
+    def measure(self, name: str, attempts: Attempts) -> np.ndarray:
+        """[programs]: the scores, or an error that names the component."""
+        who, count = f"The reward component '{name}'", len(attempts.programs)
+        with blaming(who), np.errstate(over="ignore"):
+            values = np.asarray(self.score(attempts), dtype=np.float32)
+        if values.shape != (count,):
+            unasked = "" if attempts.verdicts else " If it reads verdicts, it must declare needs_verdicts."
+            raise ErrandsError(f"{who} must give one number for each of {count} programs, not {values.size}.{unasked}")
+        if len(bad := np.flatnonzero(~np.isfinite(values))):
+            example = attempts.examples[bad[0]].id
+            raise ErrandsError(f"{who} gave {values[bad[0]]}, not a finite number, for the example '{example}'.")
+        return values

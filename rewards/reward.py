@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from configs.schema import RewardConfig
-from envs.errors import ErrandsError
 from rewards.maxent import weight_gradient
 from rewards.protocol import Attempts, Component
 
@@ -27,11 +26,12 @@ class Reward(nn.Module):
         weights = [0.0 if setting.mode == "measured" else setting.weight for setting in active.values()]
         learned = [setting.mode == "learned" for setting in active.values()]
         self.register_buffer("weights", torch.tensor(weights, dtype=torch.float32))
-        self.register_buffer("scales", torch.ones(len(active)))
+        self.register_buffer("scales", torch.tensor([setting.scale or 1.0 for setting in active.values()]))
+        self._unscaled = {name for name, setting in active.items() if setting.scale is None}
         self.register_buffer("calibrated", torch.tensor(False))
         self.register_buffer("learned", torch.tensor(learned, dtype=torch.bool), persistent=False)
-        self.needs_verdicts = any(component.needs_verdicts for component in self.components.values())
         self.needs_changes = any(component.needs_changes for component in self.components.values())
+        self.needs_verdicts = any(component.needs_environment for component in self.components.values())
 
     def named_weights(self) -> dict[str, float]:
         return dict(zip(self.components, self.weights.tolist(), strict=True))
@@ -42,12 +42,10 @@ class Reward(nn.Module):
         labelled = [row for row, example in enumerate(attempts.examples) if example.program is not None]
         with_expert = attempts if len(labelled) == len(values) else attempts.take(labelled)
         for column, (name, component) in enumerate(self.components.items()):
-            if component.needs_expert:
-                values[labelled, column] = component.score(with_expert)
-            else:
-                values[:, column] = component.score(attempts)
-            if not np.isfinite(values[:, column]).all():
-                raise ErrandsError(f"The reward component '{name}' gave a value that is not a finite number.")
+            if not component.needs_expert:
+                values[:, column] = component.measure(name, attempts)
+            elif labelled:
+                values[labelled, column] = component.measure(name, with_expert)
         return torch.from_numpy(values).to(self.weights.device)
 
     def forward(self, values: Tensor) -> Tensor:
@@ -55,13 +53,13 @@ class Reward(nn.Module):
         return (values * (self.weights / self.scales)).sum(-1)
 
     def calibrate(self, values: Tensor, labelled: Tensor, floor: float) -> None:
-        """Fix the scales at the standard deviations of `values` [programs, components].
+        """Fix the scales that were not given at the standard deviations of `values` [programs, components].
 
         `labelled` [programs] marks those whose example has an expert.
         """
-        for column, component in enumerate(self.components.values()):
+        for column, (name, component) in enumerate(self.components.items()):
             seen = values[labelled, column] if component.needs_expert else values[:, column]
-            if len(seen):
+            if len(seen) and name in self._unscaled:
                 self.scales[column] = seen.std(correction=0).clamp(min=floor)
         self.calibrated.fill_(True)
 

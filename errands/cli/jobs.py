@@ -49,4 +49,4 @@ def prepare(overrides: Overrides = None) -> None:
     config = training_settings(overrides or [])
     from errands.assembly import prepare_data
 
-    typer.echo(f"Ready. Scenes and catalogue: {prepare_data(config)}")
+    typer.echo(f"Ready. Data: {prepare_data(config)}")

@@ -18,11 +18,11 @@ def predict(
     text: Annotated[str | None, typer.Argument(help="An instruction.", show_default=False)] = None,
     file: Annotated[Path | None, typer.Option(help="One instruction on each line; - for standard input.")] = None,
     scene: Annotated[str | None, typer.Option(help="A scene's number or name.", show_default="the first")] = None,
-    world: Annotated[Path | None, typer.Option(help="A JSON file with a scene and its preconditions.")] = None,
+    world: Annotated[Path | None, typer.Option(help="A JSON file with the world to start in.")] = None,
     alternatives: Annotated[int, typer.Option(min=0, help="Also give up to this many other programs.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each instruction.")] = False,
     settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A decoding setting, or text.model.")
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Such as trust_code=true.")
     ] = None,
 ) -> None:
     """Print the program for an instruction."""
@@ -39,7 +39,7 @@ def predict(
         if not places:
             raise InputError(f"{source} has no instructions.")
     texts = [Checks(None).description(line, where) for where, line in places.items()]
-    given = read_json(world, dict) if world else None
+    given = read_json(world) if world else None
     answers = errands.load(run, *settings or []).predict(texts, scene=scene, world=given, alternatives=alternatives)
     for answer in answers:
         if as_json:

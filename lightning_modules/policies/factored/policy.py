@@ -70,8 +70,8 @@ class FactoredPolicy(Policy):
     @classmethod
     def create(cls, config: Config, data: TaskDataModule) -> Self:
         info = data.environment.info
-        arities = {action.lower(): arity for action, arity in (info.grammar.arities or {}).items()}
-        if not arities or max(arities.values()) > 2:
+        arities = {action.lower(): arity for action, arity in data.arities.items()}
+        if max(arities.values()) > 2:
             raise InputError(
                 "policy=factored needs a grammar whose actions take at most two arguments. Use policy=lstm."
             )

@@ -43,11 +43,9 @@ class LanguageModelPolicy(Policy):
 
     @classmethod
     def create(cls, config: Config, data: TaskDataModule) -> Self:
-        info = data.environment.info
-        arities = info.grammar.arities
-        if not arities or max(arities.values()) > 2:
-            raise InputError("policy=language_model needs a fixed list of actions, each with at most two arguments.")
-        objects = sorted({*info.catalogue, *(name for command in data.inventory for name in command.arguments)})
+        arities, objects = data.arities, data.objects
+        if max(arities.values()) > 2:
+            raise InputError("policy=language_model needs actions that take at most two arguments. Use policy=lstm.")
         return cls(*load_pretrained(config.model.language_model, config.model.dropout), arities, objects)
 
     @classmethod
