@@ -1,1 +1,2 @@
 name: files
+unlabelled_size: null
