@@ -1,0 +1,1 @@
+"""Real desktop applications, driven through their accessibility tree."""
