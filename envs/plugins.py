@@ -34,7 +34,7 @@ class Plugin(NamedTuple):
             raise InputError(f"{self.path}: {error.strerror}") from error
 
     def load(self) -> Any:
-        """Run the file once, under a private module name. Bytecode beside it is never read, so what runs is its text."""
+        """Run the file once, under a private module name. Bytecode beside it is never read."""
         source = self.source()
         private = _PRIVATE + hashlib.sha256(bytes(self.path) + source).hexdigest()[:16]
         if private not in sys.modules:

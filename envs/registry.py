@@ -11,7 +11,7 @@ _METHODS = ("validate", "check", "close")
 
 
 def open_environment(spec: str, root: Path) -> Environment:
-    """`household`, with the scenes under `root`, or `file.py:name` for a class or function that makes an environment."""
+    """`household`, with the scenes under `root`, or `file.py:name` for a class or function that makes one."""
     if spec == "household":
         return Household(root)
     if (plugin := Plugin.named(spec)) is None:

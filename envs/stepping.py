@@ -25,7 +25,8 @@ class SteppedEnvironment(ABC):
     grammar = Grammar()
     catalogue: Sequence[str] = ()
     """The arguments that commands can name. If empty, they are those of the training programs."""
-    _position: tuple[str, Program] | None = None
+    position: tuple[str, Program] | None = None
+    """The world's key and the commands since its reset. None forces a reset."""
 
     @abstractmethod
     def reset(self, world: Any) -> None:
@@ -66,7 +67,7 @@ class SteppedEnvironment(ABC):
         return EnvironmentInfo(self.name, self.fingerprint, capabilities, self.grammar, tuple(sorted(self.catalogue)))
 
     def close(self) -> None:
-        self._position = None
+        self.position = None
         self.release()
 
     def validate(self, world: World) -> None:  # noqa: B027
@@ -100,7 +101,7 @@ class SteppedEnvironment(ABC):
 
     def _reach(self, world: World, program: Program) -> tuple[int | None, str | None]:
         """Run the program as far as it goes. If anything raises, the position stays unknown."""
-        (key, done), self._position = self._position or (None, ()), None
+        (key, done), self.position = self.position or (None, ()), None
         if key != world.key or done != program[: len(done)]:
             self.reset(world.value)
             done = ()
@@ -109,7 +110,7 @@ class SteppedEnvironment(ABC):
             if reason is not None:
                 if not (isinstance(reason, str) and reason):
                     raise EnvironmentFailure(f"'{self.name}': execute must give None or a reason, not {reason!r}")
-                self._position = world.key, program[:index]
+                self.position = world.key, program[:index]
                 return index, reason
-        self._position = world.key, program
+        self.position = world.key, program
         return None, None

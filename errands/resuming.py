@@ -46,7 +46,7 @@ _FREE = (
     "trainer.strategy",
     "trust_code",
 )
-"""Settings that may change when a run resumes, like the backend. Data and text models may move, since their content is compared."""
+"""What may change on resuming, besides the backend. Files may move, since their content is compared."""
 
 _SHAPE = ("policy", "model.hidden_size", "model.members", "model.language_model", "text.name")
 
