@@ -19,6 +19,12 @@ def lcs(first: Sequence[Hashable], second: Sequence[Hashable]) -> float:
     return LCSseq.normalized_similarity(*_numbered(first, second))
 
 
+def lcs_pairs(first: Sequence[Hashable], second: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """The positions in both sequences of each item of a longest common subsequence."""
+    blocks = LCSseq.editops(*_numbered(first, second)).as_matching_blocks()
+    return [(block.a + step, block.b + step) for block in blocks for step in range(block.size)]
+
+
 def edit_distance(first: Sequence[Hashable], second: Sequence[Hashable]) -> float:
     """The Levenshtein distance over the length of the longer sequence; 0 if both are empty."""
     return Levenshtein.normalized_distance(*_numbered(first, second))
