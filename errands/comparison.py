@@ -1,6 +1,7 @@
 """`errands compare`: means and spreads over seeds, and a paired test between methods."""
 
 import contextlib
+import hashlib
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 
 from configs.compose import compose, options
 from configs.schema import Config
-from configs.validation import settings
+from configs.validation import plugins, settings
 from envs.errors import InputError
 from errands.scores import Scores
 from errands.settings import evaluation_settings
@@ -26,7 +27,10 @@ METRICS = (
     "empty",
     "cut_short",
 )
-_INCIDENTAL = ("seed", "run_dir", "resume", "init_from", "out", "split", "data.root", "backend.", "logger.", "trainer.")
+_INCIDENTAL = (
+    *("seed", "run_dir", "resume", "init_from", "trust_code", "out", "split"),
+    *("data.root", "backend.", "logger.", "trainer."),
+)
 
 
 @dataclass(frozen=True)
@@ -48,12 +52,18 @@ class Method:
         scores = [[[row[name] for name in METRICS] for row in table] for table in tables]
         return cls(label, tasks.pop(), np.array(scores, dtype=float))
 
+    def has(self, metric: str) -> bool:
+        """Whether any task has it. None has `executability`, for one, if there is no environment."""
+        return not np.isnan(self.scores[..., METRICS.index(metric)]).all()
+
     def summary(self, metric: str) -> tuple[float, float | None]:
-        """The mean over seeds, and their sample standard deviation if there are several."""
+        """The mean over seeds, and their sample standard deviation if there are several. NaN if no task has it."""
         each = np.ma.masked_invalid(self.scores[..., METRICS.index(metric)]).mean(1).filled(np.nan)
         return float(each.mean()), float(each.std(ddof=1)) if len(each) > 1 else None
 
     def cell(self, metric: str) -> str:
+        if not self.has(metric):
+            return "n/a"
         mean, spread = self.summary(metric)
         digits = 1 if metric == "length" else 3
         return f"{mean:.{digits}f}" + ("" if spread is None else f" ± {spread:.{digits}f}")
@@ -66,6 +76,9 @@ class Method:
             raise InputError(
                 f"'{self.label}' and '{other.label}' were scored on different tasks, so they have no pairs."
             )
+        for method in (self, other):
+            if not method.has(metric):
+                raise InputError(f"'{method.label}' has no {metric} to test. Choose another --metric.")
         ours, theirs = (method.scores[..., METRICS.index(metric)].mean(0) for method in (self, other))
         differences = np.nan_to_num(ours - theirs).round(12)  # rounding errors would split ties and zeros
         return float(wilcoxon(differences).pvalue) if differences.any() else 1.0
@@ -81,14 +94,26 @@ def scored(config: Config) -> Scores:
     return scores
 
 
+def run_settings(folder: Path, overrides: Sequence[str]) -> Config:
+    """The evaluation of one run among several."""
+    for key in ("run_dir", "out", "predictions"):
+        if any(override.lstrip("+").startswith(f"{key}=") for override in overrides):
+            raise InputError(f"{key} does not apply here: each run is scored in its own folder.")
+    return evaluation_settings([*overrides, f"run_dir={folder}"])
+
+
+def method_settings(config: Config) -> dict[str, Any]:
+    return {key: value for key, value in settings(config).items() if not key.startswith(_INCIDENTAL)}
+
+
 def group_runs(folders: Sequence[Path], overrides: Sequence[str]) -> list[Method]:
     """One method for each distinct configuration, in order of first appearance."""
     groups: list[tuple[dict[str, Any], list[Config]]] = []
     for folder in dict.fromkeys(folder.resolve() for folder in folders):
-        config = evaluation_settings([*overrides, f"run_dir={folder}"])
-        if config.out:
-            raise InputError("Each run's scores go in its own folder, so compare takes no out.")
-        identity = {key: value for key, value in settings(config).items() if not key.startswith(_INCIDENTAL)}
+        config = run_settings(folder, overrides)
+        identity = method_settings(config)
+        for key, plugin in plugins(config).items():  # by content, as each run may read a copy of its own
+            identity[key] = f"{plugin.path.name}:{plugin.name}@{hashlib.sha256(plugin.source()).hexdigest()[:6]}"
         alike = (runs for other, runs in groups if other == identity and all(run.seed != config.seed for run in runs))
         if (runs := next(alike, None)) is None:
             groups.append((identity, [config]))
@@ -114,10 +139,11 @@ def _labels(identities: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def text_rows(methods: Sequence[Method], metric: str) -> list[list[str]]:
-    """Each method after the first is tested against the first."""
+    """Each method after the first is tested against the first. A metric that none of them has is left out."""
     tests = ["", *(f"{method.p_value(methods[0], metric):.2g}" for method in methods[1:])]
-    rows = [[m.label, str(len(m.scores)), *map(m.cell, METRICS), p] for m, p in zip(methods, tests, strict=True)]
-    return [["method", "seeds", *METRICS, f"p ({metric})"], *rows]
+    names = [name for name in METRICS if any(method.has(name) for method in methods)]
+    rows = [[m.label, str(len(m.scores)), *map(m.cell, names), p] for m, p in zip(methods, tests, strict=True)]
+    return [["method", "seeds", *names, f"p ({metric})"], *rows]
 
 
 def number_rows(methods: Sequence[Method], metric: str) -> list[list[Any]]:

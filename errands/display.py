@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from errands.recorder import SELECTION, Recorder
-from errands.tables import console
+from errands.tables import console, printable
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -63,7 +63,9 @@ def print_samples(samples: Sequence[Mapping[str, Any]]) -> None:
     for sample in samples:
         table = Table("predicted", "expert", box=None)
         for predicted, expert in zip_longest(sample["program"], sample["expert"], fillvalue=""):
-            table.add_row(Text(predicted), Text(expert))
-        description = "".join(character if character.isprintable() else " " for character in sample["description"])
-        outcome = f"fails at command {sample['fail_index'] + 1}: {sample['reason']}" if sample["reason"] else "runs"
-        console().print(Text(f"\n{description}", style="bold"), table, f" ({outcome})", sep="\n")
+            table.add_row(Text(printable(predicted)), Text(printable(expert)))
+        console().print(Text(f"\n{printable(sample['description'])}", style="bold"), table, sep="\n")
+        if sample["fail_index"] is not None:
+            console().print(printable(f" (fails at command {sample['fail_index'] + 1}: {sample['reason']})"))
+        elif sample["executability"]:
+            console().print(" (runs)")

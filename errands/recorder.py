@@ -6,13 +6,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
 
+import msgspec
 from filelock import FileLock
 from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
 
-from configs.schema import Config
+from configs.schema import Config, DataConfig
 from datamodules.storage import write_text
-from errands.runs import RunFolder, write_json
+from errands.report.tables import Rows, run_tables, task_rows
+from errands.report.tasks import as_tasks, read_validation, write_validation
+from errands.runs import ENVIRONMENT, RunFolder, write_json
 from errands.tables import csv_text
 from lightning_modules.checkpoints import read_checkpoint
 from lightning_modules.loggers import MetricsFile, WandbRun
@@ -35,6 +38,11 @@ def resume_point(folder: RunFolder) -> Path | None:
 def _whole_epoch(folder: RunFolder) -> Path:
     """Where the previous `last.ckpt` is kept when a step or time limit ends training within an epoch."""
     return folder.checkpoints / "epoch.ckpt"
+
+
+def _is_public(data: DataConfig) -> bool:
+    """Whether all text comes from the starter corpus or the published one, and none from the user."""
+    return (data.name, data.root) == ("starter", None) or (data.name, data.splits) == ("virtualhome", None)
 
 
 class Recorder(Checkpoint):
@@ -70,8 +78,10 @@ class Recorder(Checkpoint):
             if not self.config.resume:
                 self.folder.require_unused()
             self._begin()
-            run_id = self.folder.manifest().id
-            self.wandb = WandbRun(self.config.logger.wandb, run_id, self.folder.path, asdict(self.config))
+            manifest = self.folder.manifest()
+            self.wandb = WandbRun(self.config.logger.wandb, manifest.id, self.folder.path, asdict(self.config))
+            if self.wandb.id != manifest.id:  # so that resuming continues the sweep's run
+                write_json(self.folder.path / "run.json", msgspec.to_builtins(manifest) | {"id": self.wandb.id})
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._whole = trainer.fit_loop.epoch_loop.batch_progress.current.completed == trainer.num_training_batches
@@ -83,13 +93,26 @@ class Recorder(Checkpoint):
 
     def close(self, succeeded: bool) -> None:
         if self.wandb is not None:
-            data = self.config.data
-            own_text = (data.root if data.name == "starter" else data.splits) is not None
-            if succeeded and (self.config.logger.wandb.upload_text or not own_text):
-                self.wandb.log_table("samples", _SAMPLE_COLUMNS, self._sample_rows())
+            if succeeded:
+                self._send_results(self.wandb)
             self.wandb.finish(succeeded)
         if self._lock is not None:
             self._lock.release()
+
+    def _send_results(self, wandb: WandbRun) -> None:
+        if scores := self.best["scores"]:
+            wandb.log({f"best/{name}": value for name, value in {"epoch": self.best["epoch"], **scores}.items()})
+            wandb.log_tables(self._tables)
+        if self.config.logger.wandb.upload_checkpoint:
+            path = self.folder.path
+            copies = sorted(file for part in (ENVIRONMENT, "plugins") for file in (path / part).rglob("*.*"))
+            files = [self.folder.best, path / "run.json", path / "config.yaml", *filter(Path.is_file, copies)]
+            wandb.log_model(path, files, {"epoch": self.best.get("epoch"), **scores})
+
+    def _tables(self) -> dict[str, Rows]:
+        validation = read_validation(self.folder)
+        with_text = self.config.logger.wandb.upload_text or _is_public(self.config.data)
+        return run_tables(validation.predictions, with_text) if validation else {}
 
     def _record(self, trainer: Trainer, module: TrainingModule) -> None:
         """The row comes first and `last.ckpt` last, so a crash in between only means that the epoch is repeated."""
@@ -108,7 +131,9 @@ class Recorder(Checkpoint):
         if trainer.is_global_zero:
             write_json(self.folder.path / "reward_weights.json", module.reward.named_weights())
             if improved:
-                write_text(self.folder.path / "samples.csv", csv_text([_SAMPLE_COLUMNS, *self._sample_rows()]))
+                write_validation(self.folder, epoch, module.predictions)
+                samples = as_tasks(self.best["samples"], "validation")
+                write_text(self.folder.path / "samples.csv", csv_text(task_rows(samples, _SAMPLE_COLUMNS)))
             if not self._whole and resume_point(self.folder) == self.folder.last:
                 self.folder.last.replace(_whole_epoch(self.folder))
         trainer.save_checkpoint(self.folder.last, weights_only=False)
@@ -137,7 +162,3 @@ class Recorder(Checkpoint):
             self._metrics = MetricsFile(self.folder.metrics, columns, trainer.current_epoch)
         self._metrics.append(self.latest)
         self.wandb.log(self.latest)
-
-    def _sample_rows(self) -> list[list[Any]]:
-        cells = [[sample[column] for column in _SAMPLE_COLUMNS] for sample in self.best.get("samples", ())]
-        return [["\n".join(cell) if isinstance(cell, list) else cell for cell in row] for row in cells]

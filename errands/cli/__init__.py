@@ -5,9 +5,10 @@ import sys
 import typer
 
 from envs.errors import ErrandsError, InputError
-from errands.cli import jobs, results
+from errands.cli import jobs, results, study
 from errands.cli.check import check
 from errands.cli.predict import predict
+from errands.cli.report import report
 
 app = typer.Typer(
     help="Train models that turn an instruction into a program that runs.",
@@ -24,6 +25,8 @@ app.command()(predict)
 app.command()(check)
 app.command()(results.compare)
 app.command()(results.reproduce)
+app.command()(report)
+app.add_typer(study.app, name="study")
 app.add_typer(data, name="data")
 data.command()(jobs.prepare)
 

@@ -1,8 +1,9 @@
 """The subcommands that put runs side by side."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,30 +17,44 @@ class Format(StrEnum):
     CSV = "csv"
 
 
-def compare(
-    arguments: Annotated[
-        list[str], typer.Argument(metavar="RUN... [KEY=VALUE]...", help="Run folders, and settings such as split=test.")
-    ],
-    metric: Annotated[str, typer.Option(help="The metric to test.")] = "mean_lcs",
-    output: Annotated[Format, typer.Option("--format")] = Format.TABLE,
-) -> None:
-    """Give the mean and spread over seeds, and test each method against the first."""
-    from errands import comparison, tables
+RunsAndSettings = Annotated[
+    list[str], typer.Argument(metavar="RUN... [KEY=VALUE]...", help="Run folders, and settings such as split=test.")
+]
 
-    _require_known("metric", [metric], comparison.METRICS)
+
+def runs_and_settings(arguments: list[str]) -> tuple[list[Path], list[str]]:
+    """The folder of a sweep stands for the runs in it."""
     overrides = [argument for argument in arguments if "=" in argument and not Path(argument).exists()]
     folders = [Path(argument) for argument in arguments if argument not in overrides]
     if not folders:
         raise InputError("Name at least one run folder.")
-    # The folder of a sweep stands for the runs in it.
     runs = [run for folder in folders for run in sorted(p.parent for p in folder.glob("*/run.json")) or [folder]]
-    methods = comparison.group_runs(runs, overrides)
+    return runs, overrides
+
+
+def print_rows(output: Format, text: Sequence[Sequence[str]], numbers: Sequence[Sequence[Any]]) -> None:
+    """`numbers` is the table for CSV, and `text` the one for people."""
+    from errands import tables
+
     if output is Format.CSV:
-        typer.echo(tables.csv_text(comparison.number_rows(methods, metric)), nl=False)
+        typer.echo(tables.csv_text(numbers), nl=False)
     elif output is Format.MARKDOWN:
-        typer.echo(tables.markdown_text(comparison.text_rows(methods, metric)), nl=False)
+        typer.echo(tables.markdown_text(text), nl=False)
     else:
-        tables.print_table(comparison.text_rows(methods, metric))
+        tables.print_table(text)
+
+
+def compare(
+    arguments: RunsAndSettings,
+    metric: Annotated[str, typer.Option(help="The metric to test.")] = "mean_lcs",
+    output: Annotated[Format, typer.Option("--format")] = Format.TABLE,
+) -> None:
+    """Give the mean and spread over seeds, and test each method against the first."""
+    from errands import comparison
+
+    _require_known("metric", [metric], comparison.METRICS)
+    methods = comparison.group_runs(*runs_and_settings(arguments))
+    print_rows(output, comparison.text_rows(methods, metric), comparison.number_rows(methods, metric))
 
 
 def reproduce(

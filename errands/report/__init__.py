@@ -1,0 +1,1 @@
+"""What a run learned, as a page for a browser and as tables for W&B. Nothing here needs torch."""
