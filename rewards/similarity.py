@@ -38,7 +38,9 @@ def recall(program: Program, expert: Program) -> float:
 
 def lcs_views(program: Program) -> tuple[Sequence[Hashable], Sequence[Hashable], Sequence[Hashable]]:
     """The three sequences that mean LCS averages over: actions, first arguments and whole commands."""
-    return [command.action for command in program], [command.arguments[:1] for command in program], program
+    # An unreadable line has no action, and its text is no object.
+    objects = [command.arguments[:1] if command.action else command for command in program]
+    return [command.action for command in program], objects, program
 
 
 def mean_lcs_table(programs: Sequence[Program], others: Sequence[Program]) -> np.ndarray:
