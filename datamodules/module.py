@@ -1,22 +1,28 @@
 """The data module: examples with their text features, in batches that do not depend on the number of devices."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import msgspec
 import numpy as np
 from pytorch_lightning import LightningDataModule
+from pytorch_lightning.utilities import rank_zero_only
 
 from configs.schema import Config
 from datamodules.batch import Batches, Tasks
 from datamodules.corpus import Corpus
+from datamodules.corpus.splitting import overlap
 from datamodules.describer import Describer
 from datamodules.text import TextSource
+from envs.client import Client
 from envs.commands import Command
 from envs.errors import InputError
 from envs.example import Example
-from envs.protocol import Environment
+from envs.protocol import Capability, Environment, World
+
+_EXPERTS_TRIED = 200
 
 
 class TaskDataModule(LightningDataModule):
@@ -50,8 +56,7 @@ class TaskDataModule(LightningDataModule):
     @cached_property
     def unlabelled(self) -> list[Example]:
         start, stop = self._train_bounds
-        examples = self.corpus.examples("train", self.environment, start=start, stop=stop, programs=False)
-        return self._having("world", examples, "train")
+        return self.corpus.examples("train", self.environment, start=start, stop=stop, programs=False)
 
     @cached_property
     def inventory(self) -> list[Command]:
@@ -66,7 +71,10 @@ class TaskDataModule(LightningDataModule):
     @cached_property
     def train(self) -> Tasks:
         """The labelled examples, then the unlabelled ones."""
-        return self.describe([*self.labelled, *self.unlabelled], self.objects)
+        examples = [*self.labelled, *self.unlabelled]
+        if self.config.data.name == "files":
+            _tell(*self._training_notes())
+        return self.describe(examples, self.objects)
 
     @cached_property
     def scored(self) -> Tasks:
@@ -74,7 +82,14 @@ class TaskDataModule(LightningDataModule):
         return self.to_score(self.config.split)
 
     def to_score(self, split: str) -> Tasks:
-        return self.describe(self.labelled if split == "train" else self._with_programs(split))
+        examples = self.with_experts(split)
+        if split != "train" and "train" in self.corpus.splits:
+            self._check_overlap(split)
+        return self.describe(examples)
+
+    def with_experts(self, split: str) -> list[Example]:
+        """The examples that a split is scored on. This loads no text model."""
+        return self.labelled if split == "train" else self._with_programs(split)
 
     def digests(self) -> dict[str, str]:
         """A hash of each input to training, by a name that can be shown to a person."""
@@ -132,9 +147,10 @@ class TaskDataModule(LightningDataModule):
         """Where the labelled examples end in `train`, and where the unlabelled ones do."""
         self._require("train")
         data, size = self.config.data, self.corpus.size("train")
-        labelled = data.train_size if isinstance(data.train_size, int) else size
-        if labelled > size:
-            raise InputError(f"data.train_size is {labelled}, but the train split has {size} examples.")
+        most = size - self.corpus.unlabelled
+        labelled = data.train_size if isinstance(data.train_size, int) else most
+        if labelled > most:
+            raise InputError(f"data.train_size is {labelled}, but the train split has {most} examples to learn from.")
         if data.unlabelled_size is not None and labelled + data.unlabelled_size > size:
             raise InputError(
                 f"data.unlabelled_size is {data.unlabelled_size}, but the train split has {size - labelled} examples "
@@ -145,17 +161,46 @@ class TaskDataModule(LightningDataModule):
     def _with_programs(self, split: str, stop: int | None = None) -> list[Example]:
         self._require(split)
         examples = self.corpus.examples(split, self.environment, stop=stop)
-        return self._having("world", self._having("program", examples, split), split)
-
-    def _having(self, part: str, examples: list[Example], split: str) -> list[Example]:
-        for example in examples:
-            if not getattr(example, part):
-                raise InputError(f"The example '{example.id}' of the {split} split has no {part}.")
+        for index, example in enumerate(examples):
+            if not example.program:
+                place = self.corpus.rows(split)[index].place
+                raise InputError(f"{place}: the example '{example.id}' of the {split} split has no program.")
         return examples
 
     def _require(self, split: str) -> None:
-        if split not in self.corpus.splits or not self.corpus.size(split):
-            raise InputError(f"The data in {self.corpus.root} has no {split} examples.")
+        if not self.corpus.size(split):
+            raise InputError(f"The data has no {split} examples.")
+
+    def _check_overlap(self, split: str) -> None:
+        """Scores on descriptions that were trained on are too high, so a user's own split is refused."""
+        if pairs := overlap(self.corpus.rows(split), self.corpus.rows("train")):
+            shown = "".join(f"\n  {row.place} and {other.place}" for row, other in pairs[:5])
+            problem = f"Descriptions of {split} that are also in train: {len(pairs):,}, such as{shown}"
+            if self.config.data.name == "files":
+                raise InputError(
+                    f"{problem}\nRemove them from one side: `errands data inspect --all` lists them. "
+                    "Without data.val, val is drawn from data.train with no overlap."
+                )
+            _tell(f"Warning: {problem}")
+
+    def _training_notes(self) -> Iterator[str]:
+        used = len(self.labelled) + len(self.unlabelled)
+        yield f"Training on {len(self.labelled):,} examples with programs and {len(self.unlabelled):,} without."
+        yield from self.corpus.notes()
+        if left := self.corpus.size("train") - used:
+            yield f"data.train_size and data.unlabelled_size leave out {left:,} more."
+        if self.unlabelled and not self.config.stages.irl.epochs:
+            yield "Those without programs go unused, as stages.irl.epochs is 0."
+        if self.environment.info.judges and Capability.FORKS in self.environment.info.capabilities:
+            sample = self.labelled[:: -(-len(self.labelled) // _EXPERTS_TRIED)]
+            worlds, programs = [e.world or World.of(None) for e in sample], [e.program or () for e in sample]
+            if failed := sum(not verdict.executable for verdict in Client(self.environment, 0).run(worlds, programs)):
+                yield f"Of {len(sample):,} experts tried, {failed:,} do not execute. `errands data inspect` says why."
+
+
+@rank_zero_only
+def _tell(*notes: str) -> None:
+    print(*notes, sep="\n", file=sys.stderr)
 
 
 def _content(examples: Sequence[Example]) -> bytes:

@@ -15,7 +15,7 @@ from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.environments import SLURMEnvironment
 
 from configs.schema import Config
-from datamodules.corpus import open_corpus
+from datamodules.corpus import configured_corpus
 from datamodules.corpus.virtualhome import VirtualHomeCorpus
 from datamodules.module import TaskDataModule
 from envs.client import Client
@@ -29,8 +29,7 @@ from rewards.reward import Reward
 
 
 def open_data(config: Config) -> tuple[TaskDataModule, Client]:
-    root, splits = (Path(path) if path else None for path in (config.data.root, config.data.splits))
-    corpus = open_corpus(config.data.name, root, splits)
+    corpus = configured_corpus(config.data, config.split)
     environment = environment_of(config, lambda: corpus.root)
     if config.data.train_size == "all" and isinstance(corpus, VirtualHomeCorpus):
         corpus.add_spare_tasks(Household(corpus.root))

@@ -7,6 +7,7 @@ from errands import assembly
 from errands.display import print_figures
 from errands.environments import require_capabilities
 from errands.memory import tuned_memory
+from errands.outside import score_predictions
 from errands.scores import Scores
 from errands.tables import console
 from lightning_modules.callbacks.environment import EnvironmentCallback
@@ -16,6 +17,8 @@ from lightning_modules.scoring import ScoringModule
 
 def run_evaluation(config: Config) -> dict[str, Any]:
     """Write `predictions.jsonl` and `metrics.json`, print the scores and return the metrics."""
+    if config.predictions:
+        return score_predictions(config)
     scores = Scores(config)
     checkpoint = read_checkpoint(scores.run.best)
     data, client = assembly.open_data(config)

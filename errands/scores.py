@@ -14,6 +14,8 @@ from errands.runs import RunFolder, write_json
 
 FORMAT = 1
 """The version of `metrics.json` and `predictions.jsonl`."""
+METRICS = "metrics.json"
+PREDICTIONS = "predictions.jsonl"
 
 
 class Scores:
@@ -37,18 +39,24 @@ class Scores:
     @property
     def current(self) -> bool:
         """Whether the files exist, and come from this checkpoint and these settings."""
-        path = self.folder / "metrics.json"
+        path = self.folder / METRICS
         return path.exists() and self._origin.items() <= read_json(path, dict).items()
 
     def predictions(self) -> list[dict[str, Any]]:
-        path = self.folder / "predictions.jsonl"
+        path = self.folder / PREDICTIONS
         lines = enumerate(read_bytes(path).splitlines(), 1)
         return [decode_json(line.decode(), f"{path}:{number}", dict) for number, line in lines]
 
     def write(self, means: Mapping[str, float], predictions: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-        """`metrics.json` goes first and comes back last, so it never stands beside other predictions than its own."""
-        metrics = {**means, "tasks": len(predictions), **self._origin}
-        (self.folder / "metrics.json").unlink(missing_ok=True)
-        write_text(self.folder / "predictions.jsonl", "".join(json.dumps(row) + "\n" for row in predictions))
-        write_json(self.folder / "metrics.json", metrics)
-        return metrics
+        return write_scores(self.folder, means, predictions, self._origin)
+
+
+def write_scores(
+    folder: Path, means: Mapping[str, float], predictions: Sequence[Mapping[str, Any]], origin: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`metrics.json` goes first and comes back last, so it never stands beside other predictions than its own."""
+    metrics = {**means, "tasks": len(predictions), **origin}
+    (folder / METRICS).unlink(missing_ok=True)
+    write_text(folder / PREDICTIONS, "".join(json.dumps(row) + "\n" for row in predictions))
+    write_json(folder / METRICS, metrics)
+    return metrics

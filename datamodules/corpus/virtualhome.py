@@ -5,10 +5,11 @@ from typing import Any
 
 from datamodules.corpus.checks import Checks
 from datamodules.corpus.download import downloaded_root
-from datamodules.corpus.protocol import SPLITS
+from datamodules.corpus.protocol import ALL, SPLITS, Corpus
+from datamodules.corpus.rows import Row, to_row
+from datamodules.corpus.splitting import wording
+from datamodules.corpus.text_files import program_record
 from envs.errors import InputError, suggest
-from envs.example import Example
-from envs.household.program_file import read_program_file
 from envs.household.reading import read_json
 from envs.protocol import Environment, World
 
@@ -18,32 +19,27 @@ _Task = tuple[str, int]
 """A task's id and the number of its scene."""
 
 
-class VirtualHomeCorpus:
+class VirtualHomeCorpus(Corpus):
     """A task is `programs/withoutconds/<id>.txt`, with its preconditions in `programs/initstate/<id>.json`."""
 
     def __init__(self, root: Path | None, splits: Path | None) -> None:
         self._splits_file = splits or PACKAGED_SPLITS
         self._tasks = _read_splits(self._splits_file)
         self.splits = tuple(split for split in SPLITS if split in self._tasks)
-        self.root = root or downloaded_root()
+        self._root = root or downloaded_root()
         for folder in ("programs/withoutconds", "programs/initstate"):
             if not (self.root / folder).is_dir():
                 raise InputError(f"data.root: {self.root} is not a VirtualHome folder, as it has no {folder}")
 
+    @property
+    def root(self) -> Path:
+        return self._root
+
     def size(self, split: str) -> int:
         return len(self._split(split))
 
-    def examples(
-        self,
-        split: str,
-        environment: Environment | None,
-        *,
-        start: int = 0,
-        stop: int | None = None,
-        programs: bool = True,
-    ) -> list[Example]:
-        checks = Checks(environment)
-        return [self._example(task, scene, checks, programs) for task, scene in self._split(split)[start:stop]]
+    def rows(self, split: str, part: slice = ALL) -> list[Row]:
+        return [self._row(task, scene) for task, scene in self._split(split)[part]]
 
     def add_spare_tasks(self, environment: Environment) -> None:
         """Lengthen `train` with each task of no split whose commands are valid and whose description is not held out.
@@ -51,20 +47,17 @@ class VirtualHomeCorpus:
         It gets the first scene in which its expert runs, or the first of all if there is none.
         """
         listed = {task for members in self._tasks.values() for task, _ in members}
-        held_out = [
-            example for split in set(self.splits) - {"train"} for example in self.examples(split, None, programs=False)
-        ]
-        taken = {_wording(example.description) for example in held_out}
+        taken = {wording(row.description) for split in set(self.splits) - {"train"} for row in self.rows(split)}
         scenes, checks = sorted({scene for _, scene in self._split("train")}), Checks(environment)
         folder = self.root / "programs" / "withoutconds"
         for task in sorted(
             {path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.txt")} - listed
         ):
             try:
-                example = self._example(task, scenes[0], checks, programs=True)
+                example = checks.example(self._row(task, scenes[0]))
             except InputError:
                 continue
-            if not (example.program and example.world) or _wording(example.description) in taken:
+            if not (example.program and example.world) or wording(example.description) in taken:
                 continue
             *prefix, last = example.program
             worlds = ((scene, World.of(example.world.value | {"scene": scene})) for scene in scenes)
@@ -76,22 +69,11 @@ class VirtualHomeCorpus:
             raise InputError(f"There is no '{split}' split in {self._splits_file}, only {', '.join(self.splits)}")
         return self._tasks[split]
 
-    def _example(self, task: str, scene: int, checks: Checks, programs: bool) -> Example:
-        path = self.root / "programs" / "withoutconds" / f"{task}.txt"
+    def _row(self, task: str, scene: int) -> Row:
         state_path = self.root / "programs" / "initstate" / f"{task}.json"
-        title, description, lines = read_program_file(path)
-        world = {"scene": scene, "preconditions": read_json(state_path, list[Any])}
-        return Example(
-            id=task,
-            description=checks.description(description, f"{path}:2"),
-            program=tuple(checks.command(line, f"{path}:{number}") for number, line in lines) if programs else None,
-            world=checks.world(world, f"{state_path}, in scene {scene}"),
-            activity=title or None,
-        )
-
-
-def _wording(description: str) -> str:
-    return "".join(filter(str.isalnum, description.casefold()))
+        record = program_record(self.root / "programs" / "withoutconds" / f"{task}.txt", task)
+        record.fields.update(scene=scene, preconditions=read_json(state_path, list[Any]))
+        return to_row(record)._replace(world_place=f"{state_path}, in scene {scene}")
 
 
 def _read_splits(path: Path) -> dict[str, list[_Task]]:

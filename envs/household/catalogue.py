@@ -8,6 +8,8 @@ from envs.household.reading import read_json
 
 PROPERTIES_FILE = Path("resources/properties_data.json")
 EQUIVALENCE_FILE = Path("resources/class_name_equivalence.json")
+UNLISTED_FILE = Path("resources/unlisted_properties.json")
+"""Further classes, which programs may name although `names` leaves them out."""
 
 ROOM_ALIASES = {
     "kitchen": "dining_room",
@@ -22,13 +24,16 @@ class Catalogue:
 
     def __init__(self, root: Path) -> None:
         table = dict[str, list[str]]
+        listed = read_json(root / PROPERTIES_FILE, table)
+        unlisted, equivalence = (
+            read_json(root / name, table) if (root / name).exists() else {}
+            for name in (UNLISTED_FILE, EQUIVALENCE_FILE)
+        )
         self.properties = {
-            object_name(name): frozenset(map(str.upper, properties))
-            for name, properties in read_json(root / PROPERTIES_FILE, table).items()
+            object_name(name): frozenset(map(str.upper, properties)) for name, properties in (unlisted | listed).items()
         }
-        equivalence = root / EQUIVALENCE_FILE
-        self.aliases = derive_aliases(read_json(equivalence, table) if equivalence.exists() else {})
-        self.names = frozenset(self.properties) | frozenset(self.aliases)
+        self.aliases = derive_aliases(equivalence)
+        self.names = frozenset(map(object_name, listed)) | frozenset(self.aliases)
 
     def traits(self, name: str, rooms: Container[str]) -> tuple[str, ...]:
         """The sorted properties of the name's canonical class, or only "ROOM" if it stands for one of the rooms."""

@@ -13,6 +13,8 @@ from envs.household.graph import OPPOSITE, Node
 from envs.household.state import State
 
 Condition = Callable[[State, Node, Node], str | None]
+KINDS: dict[Condition, tuple[str, ...]] = {}
+"""For each condition that `can_be` made, the kinds that meet it. The first is a property."""
 
 
 def in_words(state: str) -> str:
@@ -37,6 +39,7 @@ def can_be(done: str, *kinds: str) -> Condition:
     def condition(s: State, x: Node, y: Node) -> str | None:
         return reason if allowed.isdisjoint(x.properties) and x.class_name not in allowed else None
 
+    KINDS[condition] = kinds
     return condition
 
 

@@ -11,7 +11,7 @@ import msgspec
 
 from envs.commands import Command, Program, object_name
 from envs.errors import InputError
-from envs.household.catalogue import EQUIVALENCE_FILE, PROPERTIES_FILE, ROOM_ALIASES, Catalogue
+from envs.household.catalogue import EQUIVALENCE_FILE, PROPERTIES_FILE, ROOM_ALIASES, UNLISTED_FILE, Catalogue
 from envs.household.executor import execute, step
 from envs.household.grammar import GRAMMAR
 from envs.household.preconditions import apply_preconditions
@@ -32,7 +32,8 @@ _EXECUTABLE = Verdict()
 
 
 class _WorldRecord(msgspec.Struct, forbid_unknown_fields=True):
-    scene: int | str | dict[str, Any]
+    scene: int | str | dict[str, Any] | None
+    """None is the first scene."""
     preconditions: list[Any] | None = None
     open: bool = False
 
@@ -60,7 +61,7 @@ class Household:
     @property
     def files(self) -> list[Path]:
         """Every file that it reads, as a path that starts with `root`."""
-        resources = [self.root / PROPERTIES_FILE, self.root / EQUIVALENCE_FILE]
+        resources = [self.root / name for name in (PROPERTIES_FILE, EQUIVALENCE_FILE, UNLISTED_FILE)]
         return [*filter(Path.exists, resources), *self._scene_files.values()]
 
     @cached_property
@@ -83,7 +84,7 @@ class Household:
         self.starting_state(world)
 
     def open_world(self, world: World) -> World:
-        return World.of({"scene": _convert(world.value, _WorldRecord, "world").scene, "open": True})
+        return World.of({"scene": _read_world(world).scene, "open": True})
 
     def check(
         self,
@@ -122,7 +123,7 @@ class Household:
         """The world before any command. It is shared, so run commands on a fork."""
         state = self._worlds.get(world.key)
         if state is None:
-            record = _convert(world.value, _WorldRecord, "world")
+            record = _read_world(world)
             if record.open and record.preconditions:
                 raise InputError("world: an open world has no preconditions")
             state = State(self._scene(record.scene), self._catalogue, open_world=record.open)
@@ -144,10 +145,10 @@ class Household:
             self._prefixes.add((world.key, prefix), state)
         return state, failure
 
-    def _scene(self, scene: int | str | dict[str, Any]) -> Scene:
+    def _scene(self, scene: int | str | dict[str, Any] | None) -> Scene:
         if isinstance(scene, dict):
             return Scene(_convert(scene, Graph, "the world's graph"), "the world's graph", complete=True)
-        name = str(scene)
+        name = next(iter(self._scene_files), "") if scene is None else str(scene)
         if name not in self._scenes:
             if name not in self._scene_files:
                 raise InputError(
@@ -156,6 +157,11 @@ class Household:
             path = self._scene_files[name]
             self._scenes[name] = Scene(read_json(path, Graph), path, complete=False)
         return self._scenes[name]
+
+
+def _read_world(world: World) -> _WorldRecord:
+    """No world at all is the open world of the first scene."""
+    return _WorldRecord(None, open=True) if world.value is None else _convert(world.value, _WorldRecord, "world")
 
 
 def _report(verdict: Verdict, state: State, changes: bool, observation: bool) -> Verdict:

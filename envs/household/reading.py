@@ -25,7 +25,20 @@ def decode_text(content: bytes, source: object) -> str:
 
 def decode_lines(content: bytes, source: object) -> list[str]:
     """The lines as an editor numbers them, without their ends or outer spaces."""
-    return [line.strip() for line in decode_text(content, source).replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+    return [line.strip() for line in split_lines(decode_text(content, source))]
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, this leaves characters such as U+2028 inside their line."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def unfenced(lines: list[str]) -> list[str]:
+    """The lines with a Markdown code fence around them, as copied from a chat, made blank."""
+    first = next((index for index, line in enumerate(lines) if line.strip()), None)
+    if first is None or not lines[first].lstrip().startswith("```") or lines[first].count("`") > 3:
+        return lines
+    return ["" if index == first or line.strip() == "```" else line for index, line in enumerate(lines)]
 
 
 def decode_json(text: str, source: object, shape: Any = Any) -> Any:

@@ -14,7 +14,7 @@ from envs.limits import MAX_SCENE_NODES
 FIRST_CREATED_ID = 1000
 
 
-class NodeRecord(msgspec.Struct, gc=False):
+class NodeRecord(msgspec.Struct, frozen=True, gc=False):
     id: int
     class_name: str
     category: str
@@ -22,7 +22,7 @@ class NodeRecord(msgspec.Struct, gc=False):
     states: tuple[str, ...] = ()
 
 
-class EdgeRecord(msgspec.Struct, gc=False):
+class EdgeRecord(msgspec.Struct, frozen=True, gc=False):
     from_id: int
     relation_type: Literal["ON", "INSIDE", "BETWEEN", "CLOSE", "FACING", "HOLDS_RH", "HOLDS_LH"]
     to_id: int

@@ -7,6 +7,7 @@ import typer
 from envs.errors import ErrandsError, InputError
 from errands.cli import jobs, results, study
 from errands.cli.check import check
+from errands.cli.inspect import inspect
 from errands.cli.predict import predict
 from errands.cli.report import report
 
@@ -29,6 +30,7 @@ app.command()(report)
 app.add_typer(study.app, name="study")
 app.add_typer(data, name="data")
 data.command()(jobs.prepare)
+data.command()(inspect)
 
 
 def main(subcommand: str | None = None) -> None:

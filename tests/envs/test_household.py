@@ -103,7 +103,7 @@ def test_a_program_past_the_limit_is_refused(client):
 @pytest.mark.parametrize(
     ("value", "message"),
     [
-        (None, "Expected `object`"),
+        ([], "Expected `object`"),
         ({}, "missing required field `scene`"),
         ({"scene": True}, "got `bool`"),
         ({"scene": 9}, "no scene 9; its scenes: 3, flat"),
