@@ -13,7 +13,7 @@ from datamodules.module import TaskDataModule
 from envs.commands import Command
 from lightning_modules.policies.base import END, Coded
 from lightning_modules.policies.inventory import InventoryPolicy, inventory_of
-from lightning_modules.policies.ragged import Attention, Buckets, drop, drop_rows, run_lstm
+from lightning_modules.policies.ragged import Attention, Buckets, Lstm, drop, drop_rows, run_lstm
 
 _INPUT_SCALE = 0.3
 """The typical size of an entry of a word vector or command embedding, as the LSTMs read it."""
@@ -46,9 +46,9 @@ class LstmPolicy(InventoryPolicy):
         super().__init__(inventory)
         self.config = config
         self.embeddings = nn.Parameter(torch.randn(len(inventory) + 1, dimension) / dimension**0.5)
-        self.encoder = nn.LSTM(dimension, config.hidden_size, batch_first=True)
+        self.encoder = Lstm(dimension, config.hidden_size, batch_first=True)
         self.query = nn.Linear(dimension, config.hidden_size, bias=False)
-        self.decoder = nn.LSTM(dimension + config.hidden_size, config.hidden_size, batch_first=True)
+        self.decoder = Lstm(dimension + config.hidden_size, config.hidden_size, batch_first=True)
         self.output = nn.Linear(config.hidden_size, dimension, bias=False)
         self.register_buffer("centre", torch.zeros(dimension))
         self.input_length = _INPUT_SCALE * dimension**0.5

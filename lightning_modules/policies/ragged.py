@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -50,6 +51,16 @@ class Buckets:
     def split(self, ordered: Tensor) -> Sequence[Tensor]:
         """Cut a tensor with one row for each sequence, arranged by `order`, into the buckets."""
         return ordered.split([rows for rows, _ in self.shapes])
+
+
+class Lstm(nn.LSTM):
+    """Stays in float32 on the CPU, where only processors with AVX-512 have a bfloat16 LSTM."""
+
+    def forward(self, inputs: Tensor, state: tuple[Tensor, Tensor] | None = None) -> Any:  # type: ignore[override]
+        if not (inputs.is_cpu and torch.is_autocast_enabled("cpu")):
+            return super().forward(inputs, state)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(inputs.float(), state and (state[0].float(), state[1].float()))
 
 
 def run_lstm(lstm: nn.LSTM, buckets: Buckets, inputs: Sequence[Tensor], hidden: Tensor | None = None) -> list[Tensor]:

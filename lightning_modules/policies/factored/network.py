@@ -9,7 +9,7 @@ from torch.nn import functional
 from configs.schema import ModelConfig
 from lightning_modules.policies.factored.mentions import WINDOW, Mentions, Steps
 from lightning_modules.policies.factored.vocabulary import SPECIAL
-from lightning_modules.policies.ragged import drop, drop_rows, run_lstm
+from lightning_modules.policies.ragged import Lstm, drop, drop_rows, run_lstm
 
 _KEY = 64
 
@@ -66,13 +66,13 @@ class Network(nn.Module):
         self.key = nn.Linear(dimension + traits, _KEY, bias=False)
         self.own_keys = nn.Parameter(functional.pad(torch.randn(SPECIAL, _KEY) / 2, (0, 0, 0, objects - SPECIAL)))
         self.read = nn.Linear(2 * dimension + 1 + _KEY, hidden)
-        self.forwards = nn.LSTM(hidden, half, batch_first=True)
-        self.backwards = nn.LSTM(hidden, half, batch_first=True)
+        self.forwards = Lstm(hidden, half, batch_first=True)
+        self.backwards = Lstm(hidden, half, batch_first=True)
         self.summarise = nn.Linear(dimension, hidden)
 
         self.previous_action = nn.Parameter(torch.randn(actions + 1, hidden) / 2)
         self.previous_objects = nn.Linear(2 * _KEY + hidden + 1, hidden)
-        self.decoder = nn.LSTM(hidden, hidden, batch_first=True)
+        self.decoder = Lstm(hidden, hidden, batch_first=True)
         self.query = nn.Linear(hidden, hidden + 4)
         self.query.bias.data[hidden:] = torch.tensor([0, 0.7, -0.3, 0])  # start at the first name not yet used
         self.mix = nn.Linear(2 * hidden, hidden)
