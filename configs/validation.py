@@ -42,6 +42,14 @@ def plugins(config: Config) -> dict[str, Plugin]:
     return {key: plugin for key, plugin in named if plugin}
 
 
+def trusted(config: Config, key: str) -> Plugin | None:
+    """The plug-in that a setting names, if any. This is the only way from settings to a user's code."""
+    plugin = plugins(config).get(key)
+    if plugin and not config.trust_code:
+        raise InputError(f"This run needs code of its own: {key} is {plugin}. If you trust it, add trust_code=true.")
+    return plugin
+
+
 def validate(config: Config) -> None:
     """Raise one `InputError` that lists every problem."""
     problems = [

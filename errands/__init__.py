@@ -16,10 +16,15 @@ _HOMES = {
     "envs.example": ("Example",),
     "envs.protocol": ("Capability", "Environment", "EnvironmentInfo", "Verdict", "World"),
     "envs.client": ("Client",),
+    "envs.contract": ("check_environment",),
+    "envs.stepping": ("SteppedEnvironment",),
     "envs.household": ("Household",),
-    "rewards.protocol": ("Attempts", "Component"),
+    "rewards.protocol": ("Attempts", "Component", "component"),
+    "configs.schema": ("ModelConfig",),
+    "errands.contracts": ("check_policy", "check_reward"),
     "errands.prediction": ("Answer", "Predictor"),
-    "lightning_modules.policies.base": ("Policy",),
+    "lightning_modules.policies.base": ("Coded", "Policy"),
+    "lightning_modules.policies.simple": ("SimplePolicy",),
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names}
 __all__ = ["evaluate", "load", "train", *_MODULES]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from configs.schema import Config
+from configs.validation import trusted
 from envs.absent import NoEnvironment
 from envs.commands import Grammar
 from envs.errors import InputError
@@ -11,7 +12,6 @@ from envs.household import Household
 from envs.household.grammar import GRAMMAR
 from envs.protocol import Capability, Environment, EnvironmentInfo
 from envs.registry import open_environment
-from errands.extensions import trusted
 from rewards.protocol import Component
 
 

@@ -3,9 +3,8 @@
 from typing import Any
 
 from configs.schema import Config
-from configs.validation import plugins
+from configs.validation import trusted
 from envs.errors import InputError
-from envs.plugins import Plugin
 from lightning_modules.policies import policy_class
 from lightning_modules.policies.base import Policy
 from rewards.components import COMPONENTS
@@ -38,11 +37,3 @@ def as_component(found: Any, name: object) -> Component:
     if isinstance(found, type) or not callable(found):
         raise InputError(f"{name} is not a reward component, which is a function or an errands.Component.")
     return Component(found)
-
-
-def trusted(config: Config, key: str) -> Plugin | None:
-    """The plug-in that a setting names, if any. This is the only way from settings to a user's code."""
-    plugin = plugins(config).get(key)
-    if plugin and not config.trust_code:
-        raise InputError(f"This run needs code of its own: {key} is {plugin}. If you trust it, add trust_code=true.")
-    return plugin

@@ -66,7 +66,8 @@ class Predictor:
         require_capabilities(config, environment.info, {})
         self._client = Client(environment)
         household = config.env == "household"
-        self.scenes = Household(folder.path / ENVIRONMENT).scenes if household else []
+        scenes = Household(folder.path / ENVIRONMENT).scenes if household else []
+        self.scenes = sorted(scenes, key=lambda scene: scene != config.data.scene)
         """The household's scenes that `predict` can use. The first is the default."""
         names = environment.info.catalogue if household else read_json(folder.path / NAMES, list[str])
         self._describe = Describer(config.text, names, self._policy.needs_context, store=False)

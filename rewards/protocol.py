@@ -27,6 +27,10 @@ class Attempts:
     expert_verdicts: Sequence[Verdict] = ()
     """Empty unless a component needs changes. Both kinds of verdict then carry them."""
 
+    @property
+    def descriptions(self) -> list[str]:
+        return [example.description for example in self.examples]
+
     @cached_property
     def experts(self) -> list[Program]:
         """The experts' programs without instance numbers."""
@@ -71,3 +75,10 @@ class Component:
             example = attempts.examples[bad[0]].id
             raise ErrandsError(f"{who} gave {values[bad[0]]}, not a finite number, for the example '{example}'.")
         return values
+
+
+def component(
+    *, needs_expert: bool = False, needs_verdicts: bool = False, needs_changes: bool = False
+) -> Callable[[Callable[[Attempts], Sequence[float]]], Component]:
+    """A decorator that declares what a function needs. One that needs none of these can do without it."""
+    return lambda score: Component(score, needs_expert, needs_verdicts, needs_changes)
