@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from envs.commands import Command, Program
 from envs.protocol import Verdict
@@ -17,16 +17,27 @@ class Detail(NamedTuple):
     observation: bool
 
 
-_Branch = dict[Command | Detail, Any]
-"""What is known after a prefix that succeeds. A next command leads to another branch, or to its failing `Verdict`.
-A `Detail` leads to a verdict with the changes and observation at this point."""
+def detail_of(changes: bool, observation: bool) -> Detail | None:
+    return Detail(changes, observation) if changes or observation else None
+
+
+class Branch(Protocol):
+    """What is known after a prefix that succeeds: a dict in memory, or rows of a stored tree.
+
+    A next command leads to another branch, or to its failing `Verdict`. A `Detail` leads to a verdict with the changes
+    and observation at this point. A new branch is added as an empty dict.
+    """
+
+    def get(self, step: Command | Detail, /) -> Any: ...
+
+    def setdefault(self, step: Command | Detail, outcome: Any, /) -> Any: ...
 
 
 class _Tree:
     __slots__ = ("root", "size")
 
     def __init__(self) -> None:
-        self.root: _Branch = {}
+        self.root: dict[Command | Detail, Any] = {}
         self.size = 0
 
 
@@ -50,13 +61,7 @@ class VerdictCache:
         if tree is None:
             return [None] * len(candidates)
         self._trees.move_to_end((fingerprint, world_key))
-        branch = tree.root
-        for command in prefix:
-            outcome = branch.get(command)
-            if type(outcome) is not dict:
-                return [_answer(branch, outcome, detail)] * len(candidates)
-            branch = outcome
-        return [_answer(branch, branch.get(candidate), detail) for candidate in candidates]
+        return recall(tree.root, prefix, candidates, detail)
 
     def store(
         self,
@@ -71,17 +76,29 @@ class VerdictCache:
         tree = self._trees.get((fingerprint, world_key))
         if tree is None:
             tree = self._trees[fingerprint, world_key] = _Tree()
-        added = _graft(tree.root, prefix, candidates, detail, verdicts)
+        added = graft(tree.root, prefix, candidates, detail, verdicts)
         tree.size += added
         self.size += added
         while self.size > self.capacity:
             self.size -= self._trees.popitem(last=False)[1].size
 
 
-def _answer(branch: _Branch, outcome: _Branch | Verdict | None, detail: Detail | None) -> Verdict | None:
+def recall(
+    branch: Branch, prefix: Program, candidates: Sequence[Command], detail: Detail | None
+) -> list[Verdict | None]:
+    """For each program `(*prefix, candidate)`, its verdict if the tree has it."""
+    for command in prefix:
+        outcome = branch.get(command)
+        if outcome is None or type(outcome) is Verdict:
+            return [_answer(branch, outcome, detail)] * len(candidates)
+        branch = outcome
+    return [_answer(branch, branch.get(candidate), detail) for candidate in candidates]
+
+
+def _answer(branch: Branch, outcome: Any, detail: Detail | None) -> Verdict | None:
     if outcome is None:
         return None
-    if isinstance(outcome, dict):
+    if type(outcome) is not Verdict:
         return outcome.get(detail) if detail else _EXECUTABLE
     if detail is None:
         return outcome
@@ -89,29 +106,29 @@ def _answer(branch: _Branch, outcome: _Branch | Verdict | None, detail: Detail |
     return before and Verdict(outcome.fail_index, outcome.reason, before.changes, before.observation)
 
 
-def _graft(
-    branch: _Branch, prefix: Program, candidates: Sequence[Command], detail: Detail | None, verdicts: Sequence[Verdict]
+def graft(
+    branch: Branch, prefix: Program, candidates: Sequence[Command], detail: Detail | None, verdicts: Sequence[Verdict]
 ) -> int:
-    """Add the verdicts to a tree, and count the new entries."""
+    """Add the verdicts to a tree, and count the new entries. One that contradicts the tree is left out."""
     added, fail_index = 0, verdicts[0].fail_index
     if fail_index is not None and fail_index < len(prefix):
         prefix, candidates, verdicts = prefix[:fail_index], [prefix[fail_index]], verdicts[:1]
     for command in prefix:
         outcome = branch.get(command)
         if outcome is None:
-            outcome = branch[command] = {}
+            outcome = branch.setdefault(command, {})
             added += 1
-        elif type(outcome) is not dict:
+        elif type(outcome) is Verdict:
             return added
         branch = outcome
     for candidate, verdict in zip(candidates, verdicts, strict=True):
-        outcome = branch.get(candidate)
+        outcome, failed = branch.get(candidate), verdict.fail_index is not None
         if outcome is None:
-            failure = verdict if detail is None else Verdict(verdict.fail_index, verdict.reason)
-            outcome = branch[candidate] = {} if verdict.fail_index is None else failure
+            outcome = branch.setdefault(candidate, Verdict(verdict.fail_index, verdict.reason) if failed else {})
             added += 1
-        reached = outcome if type(outcome) is dict else branch
-        if detail and detail not in reached:
-            reached[detail] = Verdict(None, None, verdict.changes, verdict.observation)
-            added += 1
+        if detail and failed == (type(outcome) is Verdict):
+            reached = branch if failed else outcome
+            if reached.get(detail) is None:
+                reached.setdefault(detail, Verdict(None, None, verdict.changes, verdict.observation))
+                added += 1
     return added

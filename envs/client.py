@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import cast
 
-from envs.cache import Detail, VerdictCache
+from envs.cache import Detail, VerdictCache, detail_of
 from envs.commands import Command, Program
 from envs.errors import EnvironmentFailure, InputError
-from envs.protocol import Capability, Environment, EnvironmentInfo, Verdict, World
+from envs.protocol import Batching, Capability, Environment, EnvironmentInfo, Question, Verdict, World
 
 
 @dataclass
@@ -34,6 +34,7 @@ class Client:
         self.environment = environment
         self.stats = Stats()
         self._cache = VerdictCache(cache_size) if cache_size > 0 else None
+        self._batching = environment if isinstance(environment, Batching) else None
 
     @property
     def info(self) -> EnvironmentInfo:
@@ -64,7 +65,7 @@ class Client:
     ) -> list[Verdict]:
         """One verdict for each program `(*prefix, candidate)`."""
         started = perf_counter()
-        detail = Detail(changes, observation) if changes or observation else None
+        detail = detail_of(changes, observation)
         if self._cache is None:
             verdicts = self._ask(world, tuple(prefix), candidates, changes, observation)
         else:
@@ -75,6 +76,8 @@ class Client:
 
     def run(self, worlds: Sequence[World], programs: Sequence[Program], changes: bool = False) -> list[Verdict]:
         """The verdict on each program in its world. The empty program executes, and its `changes` are None."""
+        if self._batching:
+            return self._run_at_once(self._batching, list(zip(worlds, map(tuple, programs), strict=True)), changes)
         verdicts = []
         for world, program in zip(worlds, programs, strict=True):
             if program:
@@ -91,6 +94,32 @@ class Client:
 
     def close(self) -> None:
         self.environment.close()
+
+    def _run_at_once(self, environment: Batching, tasks: list[tuple[World, Program]], changes: bool) -> list[Verdict]:
+        """Ask for all the distinct programs that the cache lacks in one call."""
+        started, cache, detail = perf_counter(), self._cache, detail_of(changes, False)
+        fingerprint = self.info.fingerprint
+        known: dict[tuple[World, Program], Verdict] = {}
+        missing = []
+        for world, program in dict.fromkeys(tasks):
+            if not program:
+                self.validate(world)
+                known[world, program] = Verdict()
+            elif cache and (verdict := cache.look_up(fingerprint, world.key, program[:-1], program[-1:], detail)[0]):
+                known[world, program] = verdict
+            else:
+                missing.append(Question(world, program[:-1], program[-1:], changes))
+        if missing and changes:
+            self.require(Capability.CHANGES)
+        for (world, prefix, last, _, _), verdicts in zip(missing, environment.check_many(missing), strict=True):
+            known[world, (*prefix, *last)] = verdicts[0]
+            if cache:
+                cache.store(fingerprint, world.key, prefix, last, detail, verdicts)
+        checks = sum(1 for _, program in tasks if program)
+        self.stats.checks += checks
+        self.stats.hits += checks - len(missing)
+        self.stats.seconds += perf_counter() - started
+        return [known[task] for task in tasks]
 
     def _recall_or_ask(
         self, cache: VerdictCache, world: World, prefix: Program, candidates: Sequence[Command], detail: Detail | None

@@ -37,10 +37,10 @@ def check_environment(environment: Environment, examples: Sequence[Example] = ()
 
 def contract_problems(environment: Environment, examples: Sequence[Example] = ()) -> list[str]:
     """The first fault that each rule finds. An exception is a fault too."""
-    if problems := _faults("info", lambda: _info(environment)):
+    if problems := faults("info", lambda: _info(environment)):
         return problems
     trial = _Trial(environment, examples)
-    if problems := _faults("examples", trial.explore):
+    if problems := faults("examples", trial.explore):
         return problems
     rules = {
         "verdicts": trial.verdicts,
@@ -54,10 +54,11 @@ def contract_problems(environment: Environment, examples: Sequence[Example] = ()
         "repairs": trial.repairs,
         "close": trial.close,
     }
-    return [problem for name, rule in rules.items() for problem in _faults(name, rule)]
+    return [problem for name, rule in rules.items() for problem in faults(name, rule)]
 
 
-def _faults(name: str, rule: Callable[[], Iterator[str]]) -> list[str]:
+def faults(name: str, rule: Callable[[], Iterator[str]]) -> list[str]:
+    """The first thing that a rule yields or raises, if any, under its name."""
     try:
         fault = next(rule(), None)
     except Exception as error:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import msgspec
 
@@ -99,3 +99,20 @@ class Environment(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+class Question(NamedTuple):
+    """The arguments of one `Environment.check`."""
+
+    world: World
+    prefix: Program
+    candidates: Sequence[Command]
+    changes: bool = False
+    observation: bool = False
+
+
+@runtime_checkable
+class Batching(Protocol):
+    """An environment for which many checks at once cost less than one after another, as over a network."""
+
+    def check_many(self, questions: Sequence[Question]) -> list[list[Verdict]]: ...
