@@ -5,7 +5,7 @@ import sys
 import typer
 
 from envs.errors import ErrandsError, InputError
-from errands.cli import jobs, results, study
+from errands.cli import cache, env, jobs, results, study
 from errands.cli.check import check
 from errands.cli.inspect import inspect
 from errands.cli.predict import predict
@@ -29,6 +29,8 @@ app.command()(results.reproduce)
 app.command()(report)
 app.add_typer(study.app, name="study")
 app.add_typer(data, name="data")
+app.add_typer(cache.app, name="cache")
+app.add_typer(env.app, name="env")
 data.command()(jobs.prepare)
 data.command()(inspect)
 

@@ -1,0 +1,1 @@
+"""`errands cache serve`: many learners and many environments around one persistent store."""

@@ -1,0 +1,38 @@
+"""The service that answers `restore`."""
+
+import asyncio
+from typing import Protocol
+
+from envs.errors import InputError
+from envs.remote import wire
+from envs.remote.access import Endpoint
+from envs.remote.server import Server, log
+
+
+class Driver(Protocol):
+    async def restore(self) -> None:
+        """Raise `Unavailable` or `OSError` if it did not work."""
+
+    async def close(self) -> None: ...
+
+
+async def serve_resets(driver: Driver, endpoint: Endpoint, timeout: float) -> None:
+    """Serve until cancelled. A request has no arguments, so a caller has no say in what runs."""
+    one_at_a_time = asyncio.Lock()
+
+    async def restore(request: wire.Request) -> None:
+        if not isinstance(request, wire.Restore):
+            raise InputError("this is a reset service, which answers only 'restore'")
+        try:
+            async with one_at_a_time, asyncio.timeout(timeout):
+                await driver.restore()
+        except (wire.Unavailable, OSError) as error:
+            problem = f"it took over {timeout:g} s" if isinstance(error, TimeoutError) else error
+            log.warning("The restore failed: %s", problem)
+            raise wire.Unavailable(f"the restore failed: {problem}") from error
+
+    try:
+        async with Server(endpoint, lambda: restore, heartbeats=True).listening("The reset service"):
+            await asyncio.Future()
+    finally:
+        await driver.close()
