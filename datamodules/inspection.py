@@ -7,6 +7,9 @@ from itertools import combinations
 from statistics import median
 from typing import NamedTuple
 
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.process import extractOne
+
 from datamodules.corpus import Corpus
 from datamodules.corpus.checks import Checks
 from datamodules.corpus.rows import Row
@@ -52,13 +55,19 @@ class Inspection:
     overlap: list[Finding] = field(default_factory=list)
     duplicates: list[Finding] = field(default_factory=list)
     unknown_objects: list[Finding] = field(default_factory=list)
-    """One for each name that the catalogue lacks, at its first use."""
+    """One for each name that the catalogue lacks or had to be given, at its first use."""
     failing_experts: list[Finding] = field(default_factory=list)
     failure_reasons: Counter[str] = field(default_factory=Counter)
+    assumed_properties: dict[str, list[str]] = field(default_factory=dict)
+    """What the catalogue's own objects had to be given."""
+    notes: list[str] = field(default_factory=list)
 
 
 def inspect_corpus(corpus: Corpus, environment: Environment) -> Inspection:
-    inspector = _Inspector(environment)
+    scenery = corpus.scenery
+    assumed = scenery.added | scenery.unlisted if scenery else {}
+    catalogue = frozenset(environment.info.catalogue).difference(assumed)
+    inspector = _Inspector(environment, catalogue)
     rows = {split: corpus.rows(split) for split in corpus.splits}
     for split in corpus.splits:
         inspector.add_split(split, rows[split])
@@ -68,16 +77,22 @@ def inspect_corpus(corpus: Corpus, environment: Environment) -> Inspection:
             detail = f"{row.description!r:.80} is in {later}, and in {earlier} at {other.place}"
             found.overlap.append(Finding(row.place, detail))
     for name, places in sorted(inspector.unknown.items(), key=lambda item: -len(item[1])):
-        found.unknown_objects.append(Finding(places[0], f"{name}, in {len(places):,} of the programs"))
+        detail = f"{name}, in {len(places):,} of the programs"
+        if name in assumed:
+            detail += f", is assumed to exist{' with ' if assumed[name] else ''}{', '.join(assumed[name])}"
+        if near := extractOne(name, sorted(catalogue), scorer=ratio, score_cutoff=85):
+            detail += f". Did you mean '{near[0]}'?"
+        found.unknown_objects.append(Finding(places[0], detail))
+    found.assumed_properties, found.notes = scenery.extended if scenery else {}, corpus.notes()
     return found
 
 
 class _Inspector:
-    def __init__(self, environment: Environment) -> None:
+    def __init__(self, environment: Environment, catalogue: frozenset[str]) -> None:
         self.found = Inspection()
         self.unknown: dict[str, list[str]] = defaultdict(list)
         self._info = environment.info
-        self._catalogue = frozenset(self._info.catalogue)
+        self._catalogue = catalogue
         self._client = Client(environment, cache_size=0)
         self._checks = Checks(environment, strict=False)
         self._problems: dict[Command, str | None] = {}

@@ -36,7 +36,7 @@ def read_answers(path: Path, tasks: Sequence[Example], grammar: Grammar) -> Answ
         by_wording[wording(example.description)].append(example)
     checks, answers, places = Checks(None, grammar, strict=False), Answers({}, []), dict[str, str]()
     for row, ending in _rows(path):
-        task = by_id.get(row.id)
+        task = by_id.get(row.id) or by_id.get(row.id.removesuffix(".0"))  # pandas writes 7.0 in a column with gaps
         if not row.id and (alike := by_wording.get(wording(row.description))):
             task = alike.popleft() if len(alike) > 1 else alike[0]
         if task is None:

@@ -4,9 +4,9 @@ import ast
 import csv
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -24,40 +24,46 @@ _LIST = re.compile(r"""\[\s*(?:["'\u201c\u201e\u2018]|\]\Z)""")
 
 
 def read_delimited_records(path: Path) -> Iterator[Record]:
-    lines = unfenced([line.rstrip() for line in split_lines(decode_text(read_bytes(path), path))])
-    if not any(lines):
-        return
-    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole graph
-    start, separator = _find_header(lines, path)
-    (place, header), *rows = _rows(lines, start, separator, path)
+    rows = read_table(path, _known_columns, "id, description and program")
+    place, header = next(rows, ("", []))
     names = column_names(header, place)
-    # A first column with no name is the index that pandas writes.
-    named = max(position for position, name in enumerate(names, 1) if name)
     for place, cells in rows:
-        if any(cells[named:]):
-            raise InputError(
-                f"{place}: the row has more cells than the header's {named}. "
-                f"Put straight double quotes around a cell that holds {separator!r}."
-            )
         yield Record(place, {name: _value(name, cell, place) for name, cell in zip(names, cells, strict=False) if cell})
 
 
-def _find_header(lines: list[str], path: Path) -> tuple[int, str]:
-    """The line and the separator that give the most known columns."""
+def read_table(path: Path, known: Callable[[list[str]], int], expected: str) -> Iterator[tuple[str, list[str]]]:
+    """The place and the cells of the header, then of each row that has any text. A row may lack its last cells.
 
-    def known(choice: tuple[int, str]) -> int:
-        cells = next(csv.reader([lines[choice[0]]], delimiter=choice[1], skipinitialspace=True))
-        names = set(map(column_name, cells))
-        return len(names.intersection(COLUMNS)) if names & {"description", "program"} else 0
-
-    filled = list(islice((index for index, line in enumerate(lines) if line), _HEADER_WITHIN))
-    best = max(((index, separator) for index in filled for separator in _SEPARATORS), key=known)
-    if not known(best):
+    The header is the line, and the separator the one, for whose cells `known` is highest. If that is 0, the error
+    names the `expected` columns. An empty file gives nothing.
+    """
+    lines = unfenced([line.rstrip() for line in split_lines(decode_text(read_bytes(path), path))])
+    if not (filled := list(islice((index for index, line in enumerate(lines) if line), _HEADER_WITHIN))):
+        return
+    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole graph
+    scores = {
+        (index, separator): known(next(csv.reader([lines[index]], delimiter=separator, skipinitialspace=True)))
+        for index, separator in product(filled, _SEPARATORS)
+    }
+    start, separator = max(scores, key=scores.__getitem__)
+    if not scores[start, separator]:
         raise InputError(
-            f"{path}:{filled[0] + 1}: expected a header with columns such as id, description and program, "
-            f"and found {lines[filled[0]][:100]!r}"
+            f"{path}:{start + 1}: expected a header with columns such as {expected}, and found {lines[start][:100]!r}"
         )
-    return best
+    width = 0
+    for place, cells in _rows(lines, start, separator, path):
+        width = width or max(position for position, name in enumerate(cells, 1) if name)
+        if any(cells[width:]):
+            raise InputError(
+                f"{place}: the row has more cells than the header's {width}. "
+                f"Put straight double quotes around a cell that holds {separator!r}."
+            )
+        yield place, cells
+
+
+def _known_columns(cells: list[str]) -> int:
+    names = set(map(column_name, cells))
+    return len(names.intersection(COLUMNS)) if names & {"description", "program"} else 0
 
 
 def _rows(lines: list[str], start: int, separator: str, path: Path) -> Iterator[tuple[str, list[str]]]:

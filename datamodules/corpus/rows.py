@@ -73,6 +73,8 @@ def to_row(record: Record, scene: str | None = None) -> Row:
 
 def _text(record: Record, name: str, *also: type) -> str:
     value = record.fields.get(name)
+    if isinstance(value, float) and value.is_integer() and int in also:
+        value = int(value)
     if value is not None and type(value) not in (str, *also):
         raise InputError(f"{record.place}: '{name}' must be text, not {value!r:.60}")
     return "" if value is None else normalize("NFC", str(value)).strip()

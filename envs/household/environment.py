@@ -151,9 +151,10 @@ class Household:
         name = next(iter(self._scene_files), "") if scene is None else str(scene)
         if name not in self._scenes:
             if name not in self._scene_files:
-                raise InputError(
-                    f"{self.root} has no scene {scene!r}; its scenes: {', '.join(self._scene_files) or 'none'}"
-                )
+                scenes = ", ".join(self._scene_files) or "none"
+                numbered = name.isdigit() and not any(map(str.isdigit, self._scene_files))
+                hint = ". Numbered scenes need VirtualHome's folder as data.root or --root." if numbered else ""
+                raise InputError(f"{self.root} has no scene {scene!r}; its scenes: {scenes}{hint}")
             path = self._scene_files[name]
             self._scenes[name] = Scene(read_json(path, Graph), path, complete=False)
         return self._scenes[name]

@@ -1,5 +1,6 @@
 """The `errands` command. Each subcommand imports what it needs when it runs, so that the rest start at once."""
 
+import io
 import sys
 
 import typer
@@ -37,6 +38,8 @@ data.command()(inspect)
 
 def main(subcommand: str | None = None) -> None:
     """Run the command line. `sys.argv` stays as it is, since Lightning starts further processes from it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a description that the terminal cannot show must not end a job
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app([subcommand, *sys.argv[1:]] if subcommand else None, prog_name="errands")
     except (ErrandsError, OSError) as error:

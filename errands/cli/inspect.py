@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
@@ -12,7 +12,6 @@ import typer
 from errands.cli.jobs import Overrides
 
 if TYPE_CHECKING:
-    from datamodules.corpus.scenery import Scenery
     from datamodules.inspection import Inspection, Lengths
 
 _SHOWN = 10
@@ -21,7 +20,7 @@ _HEADINGS = {
     "invalid_commands": "Unknown actions and other invalid commands, which stop a run",
     "overlap": "Descriptions in two splits",
     "duplicates": "Repeated descriptions within a split",
-    "unknown_objects": "Unknown objects, which the catalogue lacks",
+    "unknown_objects": "Unknown objects",
     "failing_experts": "Experts that do not execute",
 }
 
@@ -44,21 +43,16 @@ def inspect(
     corpus = configured_corpus(config.data, "val", "test")
     with closing(environment_of(config, lambda: corpus.root)) as environment:
         found = inspect_corpus(corpus, environment)
-    assumed = _assumptions(corpus.scenery)
     if as_json:
         findings = {key: [finding._asdict() for finding in getattr(found, key)] for key in _HEADINGS}
-        typer.echo(json.dumps(msgspec.to_builtins(found) | findings | {"assumed": assumed, "notes": corpus.notes()}))
+        typer.echo(json.dumps(msgspec.to_builtins(found) | findings))
     else:
-        _print(found, corpus.notes(), assumed, None if everything else _SHOWN)
+        _print(found, None if everything else _SHOWN)
     if found.malformed or found.invalid_commands:
         raise typer.Exit(1)
 
 
-def _assumptions(scenery: "Scenery | None") -> dict[str, dict[str, list[str]]]:
-    return {"new_objects": scenery.added, "new_properties": scenery.extended} if scenery else {}
-
-
-def _print(found: "Inspection", notes: list[str], assumed: dict[str, Any], shown: int | None) -> None:
+def _print(found: "Inspection", shown: int | None) -> None:
     from errands.tables import console, print_table
 
     splits = found.splits.values()
@@ -72,19 +66,15 @@ def _print(found: "Inspection", notes: list[str], assumed: dict[str, Any], shown
             ["experts that execute", *("-" if (n := s.experts_executing) is None else f"{n:,}" for s in splits)],
         ]
     )
-    lines = ["", *notes] if notes else []
-    for key, heading in (
-        ("new_objects", "Unknown objects, assumed to exist"),
-        ("new_properties", "Assumed properties"),
-    ):
-        if objects := assumed.get(key):
-            entries = [f"{name} ({', '.join(has)})" if has else name for name, has in objects.items()]
-            lines += _section(heading, entries, shown)
+    lines = ["", *found.notes] if found.notes else []
     for key, heading in _HEADINGS.items():
         lines += _section(heading, [f"{place}: {detail}" for place, detail in getattr(found, key)], shown)
     if len(found.failing_experts) > _SHOWN:
         reasons = [f"{count:,}: {reason}" for reason, count in found.failure_reasons.most_common()]
-        lines += _section("Their reasons", reasons, shown)
+        lines += _section("Different reasons, with how many experts fail for each", reasons, shown)
+    if found.assumed_properties:
+        gains = [f"{name}: {', '.join(more)}" for name, more in found.assumed_properties.items()]
+        lines += _section("Known objects that are assumed to have further properties", gains, shown)
     here = str(Path.cwd() / "_").removesuffix("_")
     plain = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
     console().out("\n".join(line.replace(f" {here}", " ") for line in plain))

@@ -10,13 +10,15 @@ import typer
 
 import errands
 from envs.errors import InputError
-from envs.household.reading import decode_lines, read_bytes, read_json
+from envs.household.reading import decode_lines, read_bytes, read_json, unfenced
 
 
 def predict(
     run: Annotated[Path, typer.Argument(help="A run folder.")],
     text: Annotated[str | None, typer.Argument(help="An instruction.", show_default=False)] = None,
-    file: Annotated[Path | None, typer.Option(help="One instruction on each line; - for standard input.")] = None,
+    file: Annotated[
+        Path | None, typer.Option(help="A line for each instruction, or CSV, TSV or JSONL; - for standard input.")
+    ] = None,
     scene: Annotated[str | None, typer.Option(help="A scene's number or name.", show_default="the first")] = None,
     world: Annotated[Path | None, typer.Option(help="A JSON file with the world to start in.")] = None,
     alternatives: Annotated[int, typer.Option(min=0, help="Also give up to this many other programs.")] = 0,
@@ -27,17 +29,20 @@ def predict(
 ) -> None:
     """Print the program for an instruction."""
     from datamodules.corpus.checks import Checks
+    from datamodules.corpus.rows import read_records, to_row
 
     if (text is None) == (file is None):
         raise InputError('Give an instruction, as in: errands predict RUN "Turn on the light", or else --file.')
     if file is None:
         places = {"the instruction": text or ""}
+    elif file.suffix.lower() in (".csv", ".tsv", ".jsonl", ".ndjson", ".json"):
+        places = {row.place: row.description for row in map(to_row, read_records(file))}
     else:
         source = "standard input" if file == Path("-") else file
-        lines = decode_lines(sys.stdin.buffer.read() if file == Path("-") else read_bytes(file), source)
+        lines = unfenced(decode_lines(sys.stdin.buffer.read() if file == Path("-") else read_bytes(file), source))
         places = {f"{source}:{number}": line for number, line in enumerate(lines, 1) if line}
-        if not places:
-            raise InputError(f"{source} has no instructions.")
+    if not places:
+        raise InputError(f"{'standard input' if file == Path('-') else file} has no instructions.")
     texts = [Checks(None).description(line, where) for where, line in places.items()]
     given = read_json(world) if world else None
     answers = errands.load(run, *settings or []).predict(texts, scene=scene, world=given, alternatives=alternatives)
