@@ -15,6 +15,7 @@ def private_environment(tmp_path_factory):
     home = tmp_path_factory.mktemp("state")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ERRANDS_CACHE", str(home / "cache"))
+        patch.setenv("ERRANDS_TOKEN_FILE", str(home / "token"))
         patch.setenv("WANDB_MODE", "offline")
         patch.setenv("WANDB_ERROR_REPORTING", "false")
         for name in ("CACHE", "CONFIG", "DATA"):
