@@ -11,6 +11,7 @@ from torch.nn import functional
 from configs.schema import Config
 from datamodules.batch import Batch
 from datamodules.module import TaskDataModule
+from datamodules.text.words import clean
 from envs.commands import Command
 from envs.errors import InputError
 from lightning_modules.policies.base import END, Coded, Policy, draw
@@ -67,7 +68,8 @@ class LanguageModelPolicy(Policy):
 
     def encode(self, batch: Batch) -> Memory:
         """T5's positions are relative, so it reads the whole of a description of any length."""
-        tokens, counts = self._padded([self.tokenizer.encode(example.description).ids for example in batch.examples])
+        texts = (clean(example.description) for example in batch.examples)
+        tokens, counts = self._padded([self.tokenizer.encode(text).ids for text in texts])
         mask = torch.arange(tokens.shape[1], device=tokens.device) < counts[:, None]
         states = self.network.encoder(input_ids=tokens, attention_mask=mask).last_hidden_state
         return Memory(self.network.decoder, states, mask)
