@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -14,6 +14,8 @@ from errands.runs import RunFolder
 
 FORMAT = 1
 """The version of `validation.json`."""
+
+T = TypeVar("T")
 
 
 class Task(msgspec.Struct, frozen=True):
@@ -41,8 +43,11 @@ class Task(msgspec.Struct, frozen=True):
         return self.id, self.description
 
 
-class Validation(msgspec.Struct):
+class _Versioned(msgspec.Struct):
     format: int
+
+
+class Validation(_Versioned):
     epoch: int
     checkpoint: str
     """The SHA-256 of the checkpoint that made the predictions."""
@@ -67,10 +72,15 @@ def read_validation(folder: RunFolder) -> Validation | None:
     path = _path(folder)
     if not path.exists():
         return None
-    validation: Validation = read_json(path, Validation)
-    if validation.format != FORMAT:
-        raise InputError(f"{path} has format {validation.format}, and this Errands reads {FORMAT}. Upgrade it.")
+    validation = read_versioned(path, Validation, FORMAT)
     return validation if not folder.best.exists() or validation.checkpoint == _digest(folder.best) else None
+
+
+def read_versioned(path: Path, shape: type[T], version: int) -> T:
+    """A JSON file with a `format`. Another format is named as such, before its shape can be found wrong."""
+    if (found := read_json(path, _Versioned).format) != version:
+        raise InputError(f"{path} has format {found}, and this Errands reads {version}. Upgrade it.")
+    return read_json(path, shape)
 
 
 def _path(folder: RunFolder) -> Path:
