@@ -37,7 +37,7 @@ def chart(lines: Sequence[Line], shaded_from: int | None = None, width: float = 
         for point in line.curve:
             if point[0] == line.ringed:
                 axes.plot(*point, color=line.colour, marker="o", markersize=8, fillstyle="none", clip_on=False)
-    if shaded_from is not None:
+    if shaded_from is not None and any(line.curve[-1][0] >= shaded_from for line in lines):
         first, last = axes.get_xlim()
         axes.axvspan(shaded_from - 0.5, last, color=_INK, alpha=0.1, linewidth=0)
         axes.set_xlim(first, last)

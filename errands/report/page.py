@@ -46,7 +46,8 @@ def render(results: Sequence[Result]) -> str:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     script = templates.get_template("page.js").render()
     tasks = [task for result in results for task in result.tasks]
-    histories = [History.of(result.folder) for result in results]
+    # A run with no epochs has one row in its log, which is no curve.
+    histories = [History.of(each.folder) if each.config.stages.epochs else History({}, None) for each in results]
     return templates.get_template("page.html").render(
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -58,6 +59,7 @@ def render(results: Sequence[Result]) -> str:
         differences=_differences(results),
         metrics=breakdown.measured(tasks, _TITLES),
         broken_down=breakdown.measured(tasks, _BROKEN_DOWN),
+        judged=[breakdown.mean(result.tasks, "executability") is not None for result in results],
         curves=_curves(results, histories),
         weights=_weights(histories),
         activities=_across(breakdown.by_activity(tasks), [breakdown.by_activity(each.tasks) for each in results]),
@@ -79,15 +81,14 @@ def _differences(results: Sequence[Result]) -> dict[str, list[Any]]:
 
 
 def _curves(results: Sequence[Result], histories: Sequence[History]) -> Mapping[str, str]:
-    """Charts by title. A run with no epochs has one row in its log, which is no curve."""
-    trained = [(number, history) for number, history in enumerate(histories) if results[number].config.stages.epochs]
-    starts = {history.irl_from for _, history in trained} - {None}
+    """Charts by title. The IRL stage is shaded only if it starts at the same epoch in all runs that have one."""
+    starts = {history.irl_from for history in histories} - {None}
     shaded_from = starts.pop() if len(starts) == 1 else None
     charts = {}
     for column, title in _CURVES.items():
         lines = [
             Line(history.curves[column], colour(number), _best(results[number]) if column == "val/mean_lcs" else None)
-            for number, history in trained
+            for number, history in enumerate(histories)
             if column in history.curves
         ]
         if lines:

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from envs.errors import InputError
 from errands.cli import app
-from errands.comparison import METRICS, Method
+from errands.comparison import METRICS, Method, text_rows
 from errands.reproduction.plan import METHODS, SEEDS, SIZES, plan
 from errands.reproduction.report import Row, published
 from errands.settings import training_settings
@@ -39,6 +39,16 @@ def test_the_test_pairs_tasks_after_averaging_over_seeds():
     assert base.p_value(base) == 1
     with pytest.raises(InputError, match="different tasks"):
         base.p_value(method([0.1]))
+
+
+def test_a_metric_that_a_method_lacks_is_neither_shown_nor_tested():
+    judged, unjudged = method([0.5, 0.7]), method([0.1, 0.3])
+    unjudged.scores[..., METRICS.index("executability")] = np.nan
+    assert "executability" not in text_rows([unjudged], "mean_lcs")[0]
+    header, *body = text_rows([judged, unjudged], "mean_lcs")
+    assert [row[header.index("executability")] for row in body] == ["0.600", "n/a"]
+    with pytest.raises(InputError, match="no executability to test"):
+        judged.p_value(unjudged, "executability")
 
 
 @pytest.fixture(scope="module")
