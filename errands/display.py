@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, cast
 
 from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
@@ -11,8 +11,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from errands.recorder import SELECTION, Recorder
+from errands.recorder import Recorder
 from errands.tables import console, printable
+from lightning_modules.staged import StagedModule
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -33,10 +34,11 @@ class ProgressDisplay(Checkpoint):
             self.bar.start()
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        row, best = self.recorder.latest, self.recorder.best["scores"].get(SELECTION)
+        selection = cast(StagedModule, pl_module).selection
+        row, best = self.recorder.latest, self.recorder.best["scores"].get(selection)
         figure = "reward" if row["stage"] == "irl" else "loss"
         text = f"{row['stage']}  {figure} {row[f'train/{figure}']:.3f}"
-        text += f"  best val mean LCS {best:.3f}" if best is not None else ""
+        text += f"  best val {selection} {best:.3f}" if best is not None else ""
         self.bar.update(self.task, description=text, completed=row["epoch"] + 1)
         due = time.monotonic() - self.printed >= _SECONDS_BETWEEN_LINES
         if due and trainer.is_global_zero and not self.bar.console.is_terminal:
@@ -55,7 +57,7 @@ def print_figures(title: str, figures: Mapping[str, float]) -> None:
     table.add_column()
     table.add_column(justify="right")
     for name, value in figures.items():
-        table.add_row(name, f"{value:.3f}")
+        table.add_row(name, str(value) if isinstance(value, int) else f"{value:.3f}")
     console().print(Text(f"\n{title}", style="bold"), table, sep="\n")
 
 

@@ -19,10 +19,8 @@ from errands.runs import ENVIRONMENT, RunFolder, write_json
 from errands.tables import csv_text
 from lightning_modules.checkpoints import read_checkpoint
 from lightning_modules.loggers import MetricsFile, WandbRun
-from lightning_modules.metrics import SCORES
-from lightning_modules.training import TrainingModule
+from lightning_modules.staged import StagedModule
 
-SELECTION = "mean_lcs"
 _SAMPLES = 20
 _SAMPLE_COLUMNS = ("id", "description", "program", "expert", "mean_lcs", "executability", "reason")
 
@@ -85,11 +83,11 @@ class Recorder(Checkpoint):
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._whole = trainer.fit_loop.epoch_loop.batch_progress.current.completed == trainer.num_training_batches
-        self._record(trainer, cast(TrainingModule, pl_module))
+        self._record(trainer, cast(StagedModule, pl_module))
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.state.fn == "validate":  # a run with no epochs
-            self._record(trainer, cast(TrainingModule, pl_module))
+            self._record(trainer, cast(StagedModule, pl_module))
 
     def close(self, succeeded: bool) -> None:
         if self.wandb is not None:
@@ -114,7 +112,7 @@ class Recorder(Checkpoint):
         with_text = self.config.logger.wandb.upload_text or _is_public(self.config.data)
         return run_tables(validation.predictions, with_text) if validation else {}
 
-    def _record(self, trainer: Trainer, module: TrainingModule) -> None:
+    def _record(self, trainer: Trainer, module: StagedModule) -> None:
         """The row comes first and `last.ckpt` last, so a crash in between only means that the epoch is repeated."""
         self._log(trainer, module)
         epoch = trainer.current_epoch
@@ -122,14 +120,14 @@ class Recorder(Checkpoint):
         ending = trainer.should_stop or epoch + 1 >= self.config.stages.epochs
         if not (module.scores or ending):
             return
-        to_beat = self.best["scores"].get(SELECTION, -math.inf)
-        improved = self._whole and module.scores.get(SELECTION, -math.inf) > to_beat
+        to_beat = self.best["scores"].get(module.selection, -math.inf)
+        improved = self._whole and module.scores.get(module.selection, -math.inf) > to_beat
         if improved:
             self.best = {"epoch": epoch, "scores": module.scores, "samples": module.predictions[:_SAMPLES]}
         if improved or not self.best["scores"]:
             trainer.save_checkpoint(self.folder.best, weights_only=True)
         if trainer.is_global_zero:
-            write_json(self.folder.path / "reward_weights.json", module.reward.named_weights())
+            write_json(self.folder.path / "reward_weights.json", module.reward_weights())
             if improved:
                 write_validation(self.folder, epoch, module.predictions)
                 samples = as_tasks(self.best["samples"], "validation")
@@ -140,10 +138,10 @@ class Recorder(Checkpoint):
         if self._whole and trainer.is_global_zero:
             _whole_epoch(self.folder).unlink(missing_ok=True)
 
-    def _log(self, trainer: Trainer, module: TrainingModule) -> None:
+    def _log(self, trainer: Trainer, module: StagedModule) -> None:
         groups = {
             "train": module.logged.drain(),
-            "weight": module.reward.named_weights() if module.stage.name == "irl" else {},
+            "weight": module.reward_weights() if module.stage.name == "irl" else {},
             "val": module.scores,
             "env": module.environment.drain(trainer),
         }
@@ -154,8 +152,8 @@ class Recorder(Checkpoint):
         if self._metrics is None:
             names: dict[str, Iterable[str]] = {
                 "train": module.logged.columns,
-                "weight": module.reward.components,
-                "val": SCORES,
+                "weight": module.reward_weights(),
+                "val": module.score_names,
                 "env": ("checks", "cache_hit_rate", "latency_ms"),
             }
             columns = ["epoch", "step", "stage", *(f"{group}/{name}" for group in names for name in names[group])]

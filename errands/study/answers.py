@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from datamodules.corpus.delimited import read_table
+from datamodules.corpus.records import column_name
 from envs.errors import InputError
 from errands.study import form
 from errands.study.key import Item, Key
@@ -14,7 +15,7 @@ _TEXT_SUFFIXES, _WORKBOOK_SUFFIXES = (".csv", ".tsv"), (".xlsx", ".xls", ".ods",
 _NEEDED = (form.ITEM, *form.ANSWERS)
 _BLANKS = ("", "-", "na", "n/a", "#n/a", "nan", "null")
 _TIES = ("tie", "same", "equal")
-_NUMBER = re.compile(r"'?([0-9])(?:[.,]0+)?")
+_NUMBER = re.compile(r"([0-9])(?:[.,]0+)?(?:e\+0+)?")
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,9 @@ def read_answers(key: Key, paths: Sequence[Path]) -> list[Answer]:
     answers: dict[str, Answer] = {}
     for path in {file.resolve(): file for given in paths for file in _files(given)}.values():
         for place, row in _rows(path):
-            if all(row[column].casefold() in _BLANKS for column in form.ANSWERS):
+            if all(_typed(row[column]) in _BLANKS for column in form.ANSWERS):
                 continue
-            code = row[form.ITEM].casefold()
+            code = _typed(row[form.ITEM])
             if code not in items:
                 problem = f"the item {row[form.ITEM]!r} is not in this study's key" if code else "the row has no item"
                 raise InputError(f"{place}: {problem}.")
@@ -85,8 +86,13 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
             yield place, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
 
 
+def _typed(cell: str) -> str:
+    """Without case, full-width forms, a closing full stop, or the apostrophe that marks a cell as text."""
+    return column_name(cell).removeprefix("'").removesuffix(".")
+
+
 def _column(text: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", text.casefold()))
+    return "_".join(re.findall(r"[^\W_]+", column_name(text)))
 
 
 def _require_programs(place: str, row: Mapping[str, str], key: Key, item: Item) -> None:
@@ -107,15 +113,15 @@ def _answer(place: str, row: Mapping[str, str], sheet: int, item: Item) -> Answe
         if one is not None and two is not None:
             ratings[criterion] = (two, one) if item.first else (one, two)
     choice = row[form.PREFERENCE]
-    tie = choice.casefold() in _TIES
+    tie = _typed(choice) in _TIES
     choice = re.sub(r"(?i)^program[\s_]*(?=\d)", "", choice)
     side = None if tie else _number(place, form.PREFERENCE, choice, range(1, 3), "1, 2 or tie")
     return Answer(place, sheet, item.task, ratings, None if side is None else (side - 1) ^ item.first, tie)
 
 
 def _number(place: str, column: str, cell: str, allowed: range, expected: str) -> int | None:
-    if cell.casefold() in _BLANKS:
+    if _typed(cell) in _BLANKS:
         return None
-    if not (match := _NUMBER.fullmatch(cell)) or int(match[1]) not in allowed:
+    if not (match := _NUMBER.fullmatch(_typed(cell))) or int(match[1]) not in allowed:
         raise InputError(f"{place}: {column} is {cell[:40]!r}, and must be {expected}, or empty.")
     return int(match[1])

@@ -142,6 +142,18 @@ def test_a_run_with_no_environment_and_no_epochs_claims_nothing_ran(corpus, fini
     assert compared["executability"] == "" and float(compared["mean_lcs"]) > 0
 
 
+def test_a_runs_own_code_is_not_executed(finished, tmp_path):
+    run, marker = shutil.copytree(finished, tmp_path / "run"), tmp_path / "executed"
+    (run / "own.py").write_text(f"open({str(marker)!r}, 'w').close()")
+    (run / "config.yaml").write_text(
+        (run / "config.yaml").read_text().replace("env: household", f"env: {run}/own.py:make")
+    )
+    assert len(report(tmp_path, run).listing["tasks"]) == 5
+    with pytest.raises(InputError, match="trust_code=true"):
+        report(tmp_path, run, "split=test")
+    assert not marker.exists()
+
+
 def test_a_run_that_has_only_begun_shows_its_curves(tmp_path):
     run = made_up_run(tmp_path / "run", [])
     (run / "validation.json").unlink()

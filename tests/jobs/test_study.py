@@ -124,12 +124,14 @@ def test_sheets_count_the_same_however_a_spreadsheet_saved_them(study, tmp_path)
 def test_blanks_and_ties_are_left_out_and_counted(study):
     fill(study, wins=250)
     rows = read(sheets(study)[0])
-    rows[0]["relatedness_2"], rows[1]["preference"], rows[2]["preference"] = "", " Tie", "N/A"
+    rows[0]["relatedness_2"], rows[1]["preference"], rows[2]["preference"] = "", " Tie.", "N/A"
     rows[3] |= dict.fromkeys(ANSWERS, "")
+    rows[4]["task_completion_1"], rows[4]["task_completion_2"] = "\uff13", "3.00E+00"
     rows[4]["preference"] = f"Program {rows[4]['preference']}"
     save(sheets(study)[0], rows)
     table, notes = score(study, sheets(study)[0])
     assert (table["Relatedness"][:3], table["Human-likeness"][2]) == (["1.0", "5.0", "48"], "49")
+    assert table["Task completion"][:3] == ["3.0", "3.0", "49"]
     assert table["Preference count"][:3] == ["0", "47", "47"]
     assert re.search(
         r"49 of 250 rows .* 1 of 5 sheets.*\n.*blanks: 2, first at .*sheet-1.csv:2\..*\nTies.*: 1\.", notes
