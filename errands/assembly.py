@@ -55,7 +55,7 @@ def new_policy(config: Config, data: TaskDataModule) -> Policy:
 
 def saved_policy(config: Config, checkpoint: dict[str, Any]) -> Policy:
     policy = policy_of(config).restore(config, checkpoint["policy"])
-    _restore_weights(policy, checkpoint, "policy.")
+    restore_weights(policy, checkpoint, "policy.")
     return policy
 
 
@@ -64,11 +64,11 @@ def saved_reward(config: Config, checkpoint: dict[str, Any]) -> Reward | None:
     if not config.decoding.rerank:
         return None
     reward = Reward(components_of(config), config.rewards)
-    _restore_weights(reward, checkpoint, "reward.")
+    restore_weights(reward, checkpoint, "reward.")
     return reward
 
 
-def _restore_weights(module: torch.nn.Module, checkpoint: dict[str, Any], prefix: str) -> None:
+def restore_weights(module: torch.nn.Module, checkpoint: dict[str, Any], prefix: str) -> None:
     weights = checkpoint["state_dict"].items()
     try:
         module.load_state_dict({key.removeprefix(prefix): value for key, value in weights if key.startswith(prefix)})
@@ -88,7 +88,7 @@ def build_trainer(config: Config, callbacks: Sequence[Callback], folder: Path) -
         warnings.filterwarnings("ignore", advice)
     arguments: dict[str, Any] = asdict(config.trainer) | {"enable_progress_bar": False, "max_steps": -1}
     if arguments["accelerator"] == "auto":  # Apple's GPUs lack the float64 that sums and importance weights use.
-        arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
+        arguments["accelerator"] = "cuda" if torch.cuda.is_available() and config.data.name != "help" else "cpu"
     # Lightning's requeueing saves in mid-epoch. A requeued job continues exactly with resume=true.
     cluster = [SLURMEnvironment(auto_requeue=False)] if SLURMEnvironment.detect() else []
     with trainer_mistakes(ValueError, TypeError):

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from pytorch_lightning import LightningDataModule
+
 from configs.schema import Config
 from errands import assembly
 from errands.display import print_figures
 from errands.environments import require_capabilities
 from errands.memory import tuned_memory
 from errands.outside import score_predictions
+from errands.runs import RunFolder
 from errands.scores import Scores
 from errands.tables import console
 from lightning_modules.callbacks.environment import EnvironmentCallback
@@ -21,14 +24,8 @@ def run_evaluation(config: Config) -> dict[str, Any]:
         return score_predictions(config)
     scores = Scores(config)
     checkpoint = read_checkpoint(scores.run.best)
-    data, client = assembly.open_data(config)
-    require_capabilities(config, client.info, {})
-    scores.run.require_text_model(data.text.probe())
-    data.setup("validate")
-    environment = EnvironmentCallback(client)
-    policy, reward = assembly.saved_policy(config, checkpoint), assembly.saved_reward(config, checkpoint)
-    module = ScoringModule(policy, reward, config.decoding, environment)
-    trainer = assembly.build_trainer(config, [environment], scores.folder)
+    module, data = (_following if config.data.name == "help" else _decoding)(config, scores.run, checkpoint)
+    trainer = assembly.build_trainer(config, [module.environment], scores.folder)
     with tuned_memory(), assembly.trainer_mistakes():
         trainer.validate(module, datamodule=data, verbose=False)
     if not trainer.is_global_zero:
@@ -38,3 +35,19 @@ def run_evaluation(config: Config) -> dict[str, Any]:
     print_figures(f"{metrics['tasks']} {config.split} tasks ({decoding})", module.scores)
     console().print(f"\nPredictions and metrics: {scores.folder}", soft_wrap=True)
     return metrics
+
+
+def _decoding(config: Config, run: RunFolder, checkpoint: dict[str, Any]) -> tuple[Any, LightningDataModule]:
+    data, client = assembly.open_data(config)
+    require_capabilities(config, client.info, {})
+    run.require_text_model(data.text.probe())
+    data.setup("validate")
+    policy, reward = assembly.saved_policy(config, checkpoint), assembly.saved_reward(config, checkpoint)
+    return ScoringModule(policy, reward, config.decoding, EnvironmentCallback(client)), data
+
+
+def _following(config: Config, run: RunFolder, checkpoint: dict[str, Any]) -> tuple[Any, LightningDataModule]:
+    from datamodules.documents import DocumentDataModule
+    from errands.following import following_module
+
+    return following_module(config, checkpoint), DocumentDataModule(config)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torchmetrics import Metric
 
-from envs.commands import Program
+from envs.commands import Grammar, Program
 from envs.example import Example
 from envs.protocol import Capability, Verdict, World
 from lightning_modules.decoding.constrained import Checker
@@ -48,19 +48,23 @@ def score_records(
     as_written, unnumbered = judged(experts, changes, changes), judged(list(map(similarity.bare, experts)), info.judges)
     scores = map(score, predictions, verdicts, experts, as_written, unnumbered)
     return [
-        {
-            "id": example.id,
-            "description": example.description,
-            "activity": example.activity,
-            "program": list(map(info.grammar.write, prediction.program)),
-            "expert": list(map(info.grammar.write, example.program or ())),
-            "ending": str(prediction.ending),
-            "fail_index": verdict and verdict.fail_index,
-            "reason": verdict and verdict.reason,
-            **numbers,
-        }
+        record(example, prediction, verdict, info.grammar) | numbers
         for example, prediction, verdict, numbers in zip(examples, predictions, verdicts, scores, strict=True)
     ]
+
+
+def record(example: Example, prediction: Prediction, verdict: Verdict | None, grammar: Grammar) -> dict[str, Any]:
+    """All of a line of `predictions.jsonl` but its scores."""
+    return {
+        "id": example.id,
+        "description": example.description,
+        "activity": example.activity,
+        "program": list(map(grammar.write, prediction.program)),
+        "expert": list(map(grammar.write, example.program or ())),
+        "ending": str(prediction.ending),
+        "fail_index": verdict and verdict.fail_index,
+        "reason": verdict and verdict.reason,
+    }
 
 
 def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, Tensor]:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from configs.schema import Config, Stage
+from configs.schema import Config
 from datamodules.batch import Batch
 from envs.errors import ErrandsError
 from lightning_modules import losses
@@ -17,6 +17,7 @@ from lightning_modules.policies.base import Policy
 from lightning_modules.ranks import gather_rows
 from lightning_modules.rollouts import measure, roll_out
 from lightning_modules.scoring import ScoringModule
+from lightning_modules.staged import StagedModule
 from rewards.reward import Reward
 from rewards.similarity import bare
 
@@ -24,11 +25,8 @@ _PAPER_TRAIN_SIZES, _PAPER_WEIGHT_SAMPLES = (70, 221, 697), (5, 50, 150)
 _LOGGED = ("loss", "supervised_loss", "reward", "entropy", "length", "empty", "cut_short", "effective_sample_size")
 
 
-class TrainingModule(ScoringModule[Reward]):
-    """One fit runs both stages with one automatic optimiser.
-
-    Each step seeds itself from its place in the run, so resuming needs no saved random state.
-    """
+class TrainingModule(ScoringModule[Reward], StagedModule):
+    """Each step seeds itself from its place in the run, so resuming needs no saved random state."""
 
     def __init__(
         self, config: Config, policy: Policy, reward: Reward, environment: EnvironmentCallback, train_size: int
@@ -39,28 +37,11 @@ class TrainingModule(ScoringModule[Reward]):
         self.weight_samples = config.stages.irl.weight_samples or paper_samples
         self.logged = Means([*_LOGGED, *(f"component/{name}" for name in reward.components)])
 
-    @property
-    def stage(self) -> Stage:
-        return self.config.stages.at(self.current_epoch)
-
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        # Under mixed precision, Lightning cannot clip the gradients of a fused optimiser.
-        return torch.optim.AdamW(self.policy.parameters(), fused=self.config.trainer.gradient_clip_val is None)
+    def reward_weights(self) -> dict[str, float]:
+        return self.reward.named_weights()
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["policy"] = self.policy.blueprint()
-
-    def on_train_batch_start(self, batch: Batch, batch_index: int) -> None:
-        if batch_index:
-            return
-        self.scores = {}
-        (optimiser,) = self.trainer.optimizers
-        _, config, epoch = self.stage
-        if epoch == 0:
-            optimiser.state.clear()
-        decay = 0.5 ** (epoch / config.half_life) if config.half_life else 1.0
-        for group in optimiser.param_groups:
-            group.update(lr=config.learning_rate * decay, weight_decay=config.weight_decay)
 
     def training_step(self, batch: Batch, batch_index: int) -> Tensor:
         place = np.random.SeedSequence([self.config.seed, *self.stage.key, batch_index])

@@ -25,8 +25,10 @@ class EnvironmentCallback(Callback):
     def open_world(self, world: World) -> World:
         return self.client.open_world(world)
 
-    def check(self, world: World, prefix: Program, candidates: Sequence[Command]) -> list[Verdict]:
-        return self.client.check(world, prefix, candidates)
+    def check(
+        self, world: World, prefix: Program, candidates: Sequence[Command], *, observation: bool = False
+    ) -> list[Verdict]:
+        return self.client.check(world, prefix, candidates, observation=observation)
 
     def enablers(self, world: World, program: Program, index: int) -> list[Command]:
         return self.client.enablers(world, program, index)
