@@ -94,7 +94,7 @@ class RemoteEnvironment(SteppedEnvironment):
     def observe(self) -> Any:
         return self.link.call(wire.Observe(observation=True), wire.Observed).observation
 
-    def close(self) -> None:
+    def release(self) -> None:
         self.link.close()
 
     def interrupt(self) -> None:

@@ -95,17 +95,16 @@ class _Connection:
             self.writer.transport.abort()
 
     async def _converse(self, others: int) -> None:
-        seconds = self.server.stall_seconds
         try:
             if others >= self.server.most_connections:
                 raise wire.Unavailable(f"the service already has {others} connections")
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(self.server.stall_seconds):
                 while self.handler is None:
                     await self._answer(await self._line(_GREETING_BYTES))
             while True:
                 await self._answer(await self._line(MAX_MESSAGE_BYTES))
         except TimeoutError:
-            self._refuse(None, wire.Malformed(f"the connection stalled for {seconds:g} s"))
+            self._refuse(None, wire.Malformed(f"the connection stalled for {self.server.stall_seconds:g} s"))
         except wire.Denied:
             pass  # already refused, under the request's id
         except ErrandsError as error:

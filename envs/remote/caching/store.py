@@ -89,7 +89,7 @@ class Store:
             self._cursor.execute("BEGIN")
             self.save()
             if path.stat().st_size > 1.1 * max_bytes:
-                self._cursor.executescript("COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
+                self._cursor.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
             self._opened = opened.pop_all()
 
     def look_up(

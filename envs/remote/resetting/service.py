@@ -1,6 +1,8 @@
 """The service that answers `restore`."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Protocol
 
 from envs.errors import InputError
@@ -16,8 +18,9 @@ class Driver(Protocol):
     async def close(self) -> None: ...
 
 
-async def serve_resets(driver: Driver, endpoint: Endpoint, timeout: float) -> None:
-    """Serve until cancelled. A request has no arguments, so a caller has no say in what runs."""
+@asynccontextmanager
+async def resetting(driver: Driver, endpoint: Endpoint, timeout: float) -> AsyncIterator[Server]:
+    """Serve within the block. A request has no arguments, so a caller has no say in what runs."""
     one_at_a_time = asyncio.Lock()
 
     async def restore(request: wire.Request) -> None:
@@ -31,8 +34,15 @@ async def serve_resets(driver: Driver, endpoint: Endpoint, timeout: float) -> No
             log.warning("The restore failed: %s", problem)
             raise wire.Unavailable(f"the restore failed: {problem}") from error
 
+    server = Server(endpoint, lambda: restore, heartbeats=True)
     try:
-        async with Server(endpoint, lambda: restore, heartbeats=True).listening("The reset service"):
-            await asyncio.Future()
+        async with server.listening("The reset service"):
+            yield server
     finally:
         await driver.close()
+
+
+async def serve_resets(driver: Driver, endpoint: Endpoint, timeout: float) -> None:
+    """Until cancelled."""
+    async with resetting(driver, endpoint, timeout):
+        await asyncio.Future()

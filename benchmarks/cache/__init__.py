@@ -1,0 +1,1 @@
+"""Speed and savings of the shared cache: `python -m benchmarks.cache`."""
