@@ -14,8 +14,13 @@ from errands.report.history import History
 from errands.report.listing import listing
 from errands.report.results import Result
 
-_CURVES = {
+_SELECTING = {
+    "val/overall_document_accuracy": "Validation document accuracy",
     "val/mean_lcs": "Validation mean LCS",
+}
+"""The scores that may have picked the best checkpoint."""
+_CURVES = {
+    **_SELECTING,
     "val/executability": "Validation executability",
     "val/task_completion": "Validation task completion",
     "val/length": "Validation program length",
@@ -87,7 +92,7 @@ def _curves(results: Sequence[Result], histories: Sequence[History]) -> Mapping[
     charts = {}
     for column, title in _CURVES.items():
         lines = [
-            Line(history.curves[column], colour(number), _best(results[number]) if column == "val/mean_lcs" else None)
+            Line(history.curves[column], colour(number), _best(results[number]) if column in _SELECTING else None)
             for number, history in enumerate(histories)
             if column in history.curves
         ]
