@@ -93,14 +93,13 @@ class TaskDataModule(LightningDataModule):
 
     def digests(self) -> dict[str, str]:
         """A hash of each input to training, by a name that can be shown to a person."""
-        parts = {
-            "training examples": _content(self.train.examples),
-            "validation examples": _content(self.scored.examples),
-            "command inventory": msgspec.json.encode(self.inventory),
-            "scenes or catalogue": self.environment.info.fingerprint.encode(),
-            "text model": self.text.fingerprint.encode(),
+        return {
+            "training examples": examples_digest(self.train.examples),
+            "validation examples": examples_digest(self.scored.examples),
+            "command inventory": hashlib.sha256(msgspec.json.encode(self.inventory)).hexdigest(),
+            "scenes or catalogue": hashlib.sha256(self.environment.info.fingerprint.encode()).hexdigest(),
+            "text model": hashlib.sha256(self.text.fingerprint.encode()).hexdigest(),
         }
-        return {name: hashlib.sha256(content).hexdigest() for name, content in parts.items()}
 
     def setup(self, stage: str) -> None:
         """Read what the stage needs. Called before further processes start, it reports malformed data just once."""
@@ -203,5 +202,6 @@ def _tell(*notes: str) -> None:
     print(*notes, sep="\n", file=sys.stderr)
 
 
-def _content(examples: Sequence[Example]) -> bytes:
-    return msgspec.json.encode([(e.id, e.description, e.program, e.world and e.world.key) for e in examples])
+def examples_digest(examples: Sequence[Example]) -> str:
+    content = msgspec.json.encode([(e.id, e.description, e.program, e.world and e.world.key) for e in examples])
+    return hashlib.sha256(content).hexdigest()

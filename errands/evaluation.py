@@ -5,6 +5,8 @@ from typing import Any
 from pytorch_lightning import LightningDataModule
 
 from configs.schema import Config
+from datamodules.module import TaskDataModule, examples_digest
+from envs.errors import InputError
 from errands import assembly
 from errands.display import print_figures
 from errands.environments import require_capabilities
@@ -41,6 +43,7 @@ def _decoding(config: Config, run: RunFolder, checkpoint: dict[str, Any]) -> tup
     data, client = assembly.open_data(config)
     require_capabilities(config, client.info, {})
     run.require_text_model(data.text.probe())
+    _require_same_draw(config, run, data)
     data.setup("validate")
     policy, reward = assembly.saved_policy(config, checkpoint), assembly.saved_reward(config, checkpoint)
     return ScoringModule(policy, reward, config.decoding, EnvironmentCallback(client)), data
@@ -51,3 +54,13 @@ def _following(config: Config, run: RunFolder, checkpoint: dict[str, Any]) -> tu
     from errands.following import following_module
 
     return following_module(config, checkpoint), DocumentDataModule(config)
+
+
+def _require_same_draw(config: Config, run: RunFolder, data: TaskDataModule) -> None:
+    """Another draw of `val` from a run's training file would hold examples that it has learned."""
+    drawn = config.split == "val" and config.data.train and not config.data.val and run.config().data.train
+    if drawn and run.manifest().digests["validation examples"] != examples_digest(data.with_experts("val")):
+        raise InputError(
+            f"{config.data.train} and the data settings no longer give the val split of this run, so it could hold "
+            "examples that were trained on. Restore them, or score a file of other examples with data.val=PATH."
+        )

@@ -55,7 +55,7 @@ class Checks:
     def program(self, row: Row) -> Program:
         commands: list[Command] = []
         lines = program_lines(row.program, row.place)
-        _require_short(sum(1 for line in lines if line.strip()), row.place)
+        _require_short(len(lines) - lines.count(""), row.place)
         for line in lines:
             if line not in self._lines:
                 texts = split_commands(line)

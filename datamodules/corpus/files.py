@@ -61,7 +61,9 @@ class FilesCorpus(Corpus):
                 if folder != path:
                     notes.append(f"Of {path}, the programs in {folder.relative_to(path)} are read.")
                 if others := program_files(folder)[1]:
-                    notes.append(f"Not read, as their names do not end in .txt: {len(others):,}, such as {others[0]}.")
+                    notes.append(
+                        f"Not read, as their names do not end in .txt: {len(others):,}, such as {others[0]!r}."
+                    )
         return notes + (self.scenery.notes() if self.scenery else [])
 
     def _read(self, split: str) -> None:

@@ -21,8 +21,8 @@ _END = re.compile(rf"(?:{_PUNCTUATION})*+")
 def program_lines(program: Any, place: str) -> list[str]:
     """The items of a list, or the lines of a text. Some may be blank."""
     if isinstance(program, str):
-        return unfenced(split_lines(program))
-    if not isinstance(program, list) or not all(isinstance(line, str) for line in program):
+        return unfenced(split_lines(program)) if "```" in program else split_lines(program)
+    if not isinstance(program, list) or not set(map(type, program)) <= {str}:
         raise InputError(f"{place}: 'program' must be text, or a list of strings with a command in each")
     return program
 

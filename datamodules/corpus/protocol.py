@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from pathlib import Path
 
+from datamodules.corpus.bulk import in_bulk
 from datamodules.corpus.checks import Checks
 from datamodules.corpus.rows import Row
 from datamodules.corpus.scenery import Scenery
@@ -42,6 +43,7 @@ class Corpus(ABC):
         """What a person should know about how the files were read."""
         return []
 
+    @in_bulk()
     def examples(
         self,
         split: str,

@@ -20,8 +20,8 @@ class Record(NamedTuple):
     """The file and line, to start a message with."""
     fields: dict[str, Any]
     """By `column_name`."""
-    command_places: tuple[str, ...] = ()
-    """Where each command is, if they have lines of their own in the file."""
+    command_lines: tuple[int, ...] = ()
+    """The line number of each command, if they have lines of their own in the file."""
 
 
 def column_name(text: str) -> str:

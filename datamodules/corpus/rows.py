@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+from datamodules.corpus.bulk import in_bulk
 from datamodules.corpus.delimited import read_delimited_records
 from datamodules.corpus.records import Record, read_json_records
 from datamodules.corpus.text_files import read_folder_records
@@ -27,13 +28,15 @@ class Row(NamedTuple):
     """As written, or None if there is none."""
     world: Any
     activity: str | None
-    command_places: tuple[str, ...] = ()
+    command_lines: tuple[int, ...] = ()
     world_place: str | None = None
     """Where the world is, if that is not `place`."""
 
     def command_place(self, step: int) -> str:
         """Where the command with this number, from 1, is."""
-        return self.command_places[step - 1] if self.command_places else f"{self.place}: command {step}"
+        if self.command_lines:
+            return f"{self.place.rpartition(':')[0]}:{self.command_lines[step - 1]}"
+        return f"{self.place}: command {step}"
 
 
 def read_records(path: Path) -> Iterator[Record]:
@@ -46,6 +49,7 @@ def read_records(path: Path) -> Iterator[Record]:
     return _READERS[path.suffix.lower()](path)
 
 
+@in_bulk()
 def read_rows(path: Path, split: str, scene: str | None = None) -> list[Row]:
     """Every row of a file or folder. One with no id is named after the split and its position."""
     rows: dict[str, Row] = {}
@@ -67,7 +71,7 @@ def to_row(record: Record, scene: str | None = None) -> Row:
         program=None if isinstance(program, str) and not program.strip() else program,
         world=_world(record, scene),
         activity=_text(record, "activity", int) or None,
-        command_places=record.command_places,
+        command_lines=record.command_lines,
     )
 
 

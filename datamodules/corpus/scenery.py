@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from datamodules.corpus.checks import Checks
+from datamodules.corpus.listing import program_lines, split_commands
 from datamodules.corpus.rows import Row
 from datamodules.storage import cache_dir, write_text
-from envs.commands import Command, object_name
+from envs.commands import object_name
 from envs.errors import InputError
 from envs.household.catalogue import PROPERTIES_FILE, ROOM_ALIASES, UNLISTED_FILE
 from envs.household.grammar import GRAMMAR
@@ -77,19 +77,19 @@ class Scenery:
 
     def notes(self) -> list[str]:
         base = "the classes in the tasks' graphs" if self.from_graphs else "the starter apartment"
-        changes = f", with {len(self.added):,} objects added and {len(self.extended):,} given further properties"
-        return [
-            f"With no data.root, the household has {base}"
-            + (f"{changes} to suit the training programs." if self.added or self.extended else ".")
-        ]
+        note = f"With no data.root, the household has {base}."
+        if self.added or self.extended:
+            note += f" Assumed from the programs: {len(self.added):,} more objects"
+            note += f", and more properties for {len(self.extended):,} others." if self.extended else "."
+        return [note]
 
     def _implied(self, rows: Sequence[Row]) -> dict[str, list[str]]:
         """Rows that are malformed add nothing. They are reported when the examples are read."""
-        checks = Checks(None, GRAMMAR, strict=False)
-        commands: set[Command] = set()
+        lines: set[str] = set()
         for row in rows:
             with suppress(InputError):
-                commands.update(checks.program(row) if row.program else ())
+                lines.update(program_lines(row.program or [], row.place))
+        commands = {GRAMMAR.read(text) for line in lines for text in split_commands(line)}
         implied = implied_properties(commands, self._classes)
         return {name: properties for name, properties in implied.items() if name not in self._rooms}
 

@@ -1,5 +1,7 @@
 """A folder of VirtualHome program files, alone or in the layout of a release."""
 
+import glob
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -27,11 +29,12 @@ def programs_folder(folder: Path) -> Path:
     return next(filter(Path.is_dir, inside), folder)
 
 
-def program_files(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The text files below a folder and the other files, both in order and without the hidden ones."""
-    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir())
-    paths = [folder / name for name in names if "/." not in f"/{name}"]
-    return [p for p in paths if p.suffix.lower() == ".txt"], [p for p in paths if p.suffix.lower() != ".txt"]
+def program_files(folder: Path) -> tuple[list[str], list[str]]:
+    """The relative paths of the text files below a folder and of the other files, in order. None is hidden."""
+    found = glob.iglob("**", root_dir=folder, recursive=True)  # noqa: PTH207 (several times faster than rglob)
+    names = sorted(name.replace(os.sep, "/") for name in found)
+    others = [name for name in names if not name.lower().endswith(".txt") and not (folder / name).is_dir()]
+    return [name for name in names if name.lower().endswith(".txt")], others
 
 
 def program_record(path: Path, name: str) -> Record:
@@ -43,25 +46,26 @@ def program_record(path: Path, name: str) -> Record:
         "activity": description and title,
         "program": [line for _, line in lines] or None,
     }
-    places = tuple(f"{path}:{number}" for number, line in lines for _ in split_commands(line))
-    return Record(f"{path}:{2 if description else 1}", fields, places)
+    numbers = tuple([number for number, line in lines for _ in split_commands(line)])
+    return Record(f"{path}:{2 if description else 1}", fields, numbers)
 
 
 def read_folder_records(folder: Path) -> Iterator[Record]:
     """A task's id is its path without the suffix, from the release's folder of programs if it is in one."""
     folder = programs_folder(folder)
-    paths, _ = program_files(folder)
-    if not paths:
+    names, _ = program_files(folder)
+    if not names:
         raise InputError(f"{folder} has no .txt files. Name a folder of program files, or one CSV, TSV or JSONL file.")
-    release = next((above for above in (folder, *folder.resolve().parents) if above.name in _WORLDS), None)
+    full = folder.resolve()
+    release = next((above for above in (full, *full.parents) if above.name in _WORLDS), None)
     worlds = release and release.with_name(_WORLDS[release.name])
-    below = folder.resolve().relative_to(release.resolve()) if release else Path()
+    below = "".join(f"{part}/" for part in full.relative_to(release or full).parts)
     shared: dict[NodeRecord | EdgeRecord, Any] = {}
-    for path in paths:
-        name = below / path.relative_to(folder)
-        record = program_record(path, name.with_suffix("").as_posix())
+    for name in names:
+        task = below + name[: -len(".txt")]
+        record = program_record(folder / name, task)
         if worlds and worlds.is_dir():
-            state = worlds / name.with_suffix(".json")
+            state = worlds / f"{task}.json"
             if worlds.name == "initstate":
                 record.fields["preconditions"] = read_json(state, list[Any])
             else:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from envs.errors import InputError
 from envs.household.catalogue import EQUIVALENCE_FILE, PROPERTIES_FILE, ROOM_ALIASES, UNLISTED_FILE, Catalogue
 from envs.household.executor import execute, step
 from envs.household.grammar import GRAMMAR
-from envs.household.preconditions import apply_preconditions
+from envs.household.preconditions import Preconditions
 from envs.household.reading import read_bytes, read_json
 from envs.household.remedies import enablers
 from envs.household.reports import describe_changes, observe
@@ -50,6 +50,7 @@ class Household:
         self._catalogue = Catalogue(self.root)
         self._scene_files = _find_scenes(self.root)
         self._scenes: dict[str, Scene] = {}
+        self._preconditions = Preconditions(worlds)
         self._worlds = StateStore(worlds)
         self._prefixes = StateStore(prefixes)
 
@@ -81,7 +82,11 @@ class Household:
         return EnvironmentInfo("household", digest.hexdigest(), frozenset(Capability), GRAMMAR, names, traits)
 
     def validate(self, world: World) -> None:
-        self.starting_state(world)
+        record = _read_world(world)
+        if isinstance(record.scene, dict) or not record.preconditions:
+            self.starting_state(world)
+        else:  # several times faster than applying them, which counts in a large corpus
+            self._preconditions.check(self.starting_state(_bare_world(record.scene)), record.preconditions)
 
     def open_world(self, world: World) -> World:
         return World.of({"scene": _read_world(world).scene, "open": True})
@@ -124,10 +129,8 @@ class Household:
         state = self._worlds.get(world.key)
         if state is None:
             record = _read_world(world)
-            if record.open and record.preconditions:
-                raise InputError("world: an open world has no preconditions")
             state = State(self._scene(record.scene), self._catalogue, open_world=record.open)
-            apply_preconditions(state, record.preconditions or [])
+            self._preconditions.apply(state, record.preconditions or [])
             self._worlds.add(world.key, state)
         return state
 
@@ -162,7 +165,15 @@ class Household:
 
 def _read_world(world: World) -> _WorldRecord:
     """No world at all is the open world of the first scene."""
-    return _WorldRecord(None, open=True) if world.value is None else _convert(world.value, _WorldRecord, "world")
+    record = _WorldRecord(None, open=True) if world.value is None else _convert(world.value, _WorldRecord, "world")
+    if record.open and record.preconditions:
+        raise InputError("world: an open world has no preconditions")
+    return record
+
+
+@lru_cache(maxsize=256)
+def _bare_world(scene: int | str | None) -> World:
+    return World.of({"scene": scene})
 
 
 def _report(verdict: Verdict, state: State, changes: bool, observation: bool) -> Verdict:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -33,40 +34,52 @@ _INSTANCE = re.compile(r"([0-9]{1,9})(\.[0-9]{1,9})?")
 class _Entry(NamedTuple):
     key: str
     objects: list[tuple[str, str]]
+    room: str | None = None
+    """Where a `location` puts its object."""
 
 
-def apply_preconditions(s: State, preconditions: list[Any]) -> None:
-    """Keys with no effect still claim their objects. An entry that names an unknown object does nothing more."""
-    if len(preconditions) > MAX_SCENE_NODES:
-        raise InputError(f"{len(preconditions):,} preconditions; the limit is {MAX_SCENE_NODES:,}")
-    entries = []
-    homes = {}
-    for number, written in enumerate(preconditions, 1):
-        try:
-            entry = _read(written)
-            if entry.key == "location":
-                homes[identity(s, *entry.objects[0])] = _room(s, entry.objects.pop()[0])
-        except InputError as error:
-            raise InputError(f"precondition {number} ({msgspec.json.encode(written).decode():.120}): {error}") from None
-        entries.append(entry)
-    s.homes = homes
-    for key, objects in entries:
-        with suppress(UnknownObject):
-            nodes = [resolve(s, name, instance) for name, instance in objects]
-            _apply(s, key, nodes[0], nodes[-1])
+class Preconditions:
+    """Remembers how it read up to `capacity` entries, since tasks share most of theirs."""
+
+    def __init__(self, capacity: int) -> None:
+        self._read = lru_cache(maxsize=capacity)(_read)
+
+    def apply(self, s: State, preconditions: list[Any]) -> None:
+        """Keys with no effect still claim their objects. An entry that names an unknown object does nothing more."""
+        entries = self.check(s, preconditions)
+        s.homes = {identity(s, *objects[0]): _room(s, room) for _, objects, room in entries if room is not None}
+        for key, objects, _ in entries:
+            with suppress(UnknownObject):
+                nodes = [resolve(s, name, instance) for name, instance in objects]
+                _apply(s, key, nodes[0], nodes[-1])
+
+    def check(self, s: State, preconditions: list[Any]) -> list[_Entry]:
+        """Raise `InputError` unless they could all be applied. The state is left as it is."""
+        if len(preconditions) > MAX_SCENE_NODES:
+            raise InputError(f"{len(preconditions):,} preconditions; the limit is {MAX_SCENE_NODES:,}")
+        entries = []
+        for number, written in enumerate(map(msgspec.json.encode, preconditions), 1):
+            try:
+                entries.append(entry := self._read(written))
+                if entry.room is not None:
+                    _room(s, entry.room)
+            except InputError as error:
+                raise InputError(f"precondition {number} ({written.decode():.120}): {error}") from None
+        return entries
 
 
-def _read(written: Any) -> _Entry:
+def _read(encoded: bytes) -> _Entry:
+    written = msgspec.json.decode(encoded)
     if not isinstance(written, dict) or len(written) != 1:
         raise InputError('expected one key and its objects, such as {"is_off": ["television", 1]}')
     [(key, value)] = written.items()
     key = key.lower()
-    pairs = value if isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple) else [value]
+    pairs = value if isinstance(value, list) and value and isinstance(value[0], list) else [value]
     arity = _ARITIES.get(key, min(len(pairs), 2))
     objects = [pair for pair in map(_read_object, pairs) if pair]
     if not len(objects) == len(pairs) == arity:
         raise InputError(f"'{key}' takes {_FORMS[arity]}")
-    return _Entry(key, objects)
+    return _Entry(key, objects[:1], objects[1][0]) if key == "location" else _Entry(key, objects)
 
 
 def _read_object(pair: Any) -> tuple[str, str] | None:
