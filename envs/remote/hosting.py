@@ -12,9 +12,10 @@ from envs.plugins import blaming
 from envs.protocol import Capability, Environment, EnvironmentInfo, Question, Verdict, World
 from envs.remote import wire
 from envs.remote.access import Endpoint
+from envs.remote.connection import log
 from envs.remote.environment import RemoteEnvironment
 from envs.remote.link import call_once
-from envs.remote.server import Server, log
+from envs.remote.server import Server
 from envs.remote.session import Session
 from envs.stepping import SteppedEnvironment
 

@@ -1,6 +1,6 @@
 """The messages of docs/protocol.md: one JSON object on each line."""
 
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
@@ -13,7 +13,7 @@ VERSION = 1
 NO_COMMAND = Command(UNREADABLE, ("",))
 """Fails in every environment, so checking it reaches the start of a world and goes no further."""
 
-Id = int | str | None
+Id = int | Annotated[str, msgspec.Meta(max_length=200)] | None
 _T = TypeVar("_T")
 
 
@@ -163,7 +163,7 @@ def encode(message: Any) -> bytes:
     return line
 
 
-def decode(data: bytes | msgspec.Raw, decoder: "msgspec.json.Decoder[_T]") -> _T:
+def decode(data: bytes | bytearray | msgspec.Raw, decoder: "msgspec.json.Decoder[_T]") -> _T:
     try:
         return decoder.decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -45,7 +45,8 @@ def listen_at(host: str, port: int, token_file: Path | None, cert: Path | None, 
 
 
 def run_service(service: Coroutine[Any, Any, None]) -> None:
-    from envs.remote.server import log, run_until_signalled
+    from envs.remote.connection import log
+    from envs.remote.server import run_until_signalled
 
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from envs.protocol import Verdict
-from envs.remote import server, wire
+from envs.remote import connection, wire
 from envs.remote.session import Session
 from envs.remote.verify import service_problems
 from tests.remote.services import ERRANDS, SHELF, is_running, report, until, unused_port
@@ -72,7 +72,7 @@ async def never_fails(self, request, answer=Session.__call__):
 @pytest.mark.parametrize(
     ("owner", "name", "fault", "message"),
     [
-        (server.hmac, "compare_digest", lambda *_: True, "token: a wrong token must be refused"),
+        (connection.hmac, "compare_digest", lambda *_: True, "token: a wrong token must be refused"),
         (Session, "__call__", never_fails, "steps: executing"),
     ],
 )

@@ -10,7 +10,7 @@ from envs.remote import wire
 from envs.remote.caching.jobs import Task
 from envs.remote.caching.member import Member
 from envs.remote.caching.stats import Counts
-from envs.remote.server import log
+from envs.remote.connection import log
 
 _FEWEST_RECHECKS = 20
 """The mismatch rate is taken over at least this many, so that one early accident retires nobody."""

@@ -15,7 +15,7 @@ from envs.remote.caching.backlog import Backlog
 from envs.remote.caching.jobs import Job
 from envs.remote.caching.member import IN_SERVICE, Member
 from envs.remote.caching.schedule import Position, choose, leads_to
-from envs.remote.server import log
+from envs.remote.connection import log
 
 _WINDOW = 256
 """How many of the oldest misses are considered at once."""

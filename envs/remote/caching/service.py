@@ -18,8 +18,9 @@ from envs.remote.caching.member import IN_SERVICE
 from envs.remote.caching.pool import Pool
 from envs.remote.caching.store import Store
 from envs.remote.caching.workers import Worker
+from envs.remote.connection import Handler, log
 from envs.remote.link import HANDSHAKE_SECONDS
-from envs.remote.server import Handler, Server, log
+from envs.remote.server import Server
 from envs.remote.session import Session
 
 _SAVE_EVERY_SECONDS = 1.0

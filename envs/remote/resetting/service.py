@@ -8,7 +8,8 @@ from typing import Protocol
 from envs.errors import InputError
 from envs.remote import wire
 from envs.remote.access import Endpoint
-from envs.remote.server import Server, log
+from envs.remote.connection import log
+from envs.remote.server import Server
 
 
 class Driver(Protocol):
