@@ -18,17 +18,15 @@ ROOM_ALIASES = {
     "kids_bedroom": "bedroom",
 }
 
+_Table = dict[str, list[str]]
+
 
 class Catalogue:
     """`properties` maps each class to its properties, and `aliases` maps other names to the canonical one."""
 
     def __init__(self, root: Path) -> None:
-        table = dict[str, list[str]]
-        listed = read_json(root / PROPERTIES_FILE, table)
-        unlisted, equivalence = (
-            read_json(root / name, table) if (root / name).exists() else {}
-            for name in (UNLISTED_FILE, EQUIVALENCE_FILE)
-        )
+        listed = read_json(root / PROPERTIES_FILE, _Table)
+        unlisted, equivalence = _optional(root / UNLISTED_FILE), _optional(root / EQUIVALENCE_FILE)
         self.properties = {
             object_name(name): frozenset(map(str.upper, properties)) for name, properties in (unlisted | listed).items()
         }
@@ -41,6 +39,10 @@ class Catalogue:
         if name in rooms or canonical in rooms:
             return ("ROOM",)
         return tuple(sorted(self.properties.get(canonical, ())))
+
+
+def _optional(path: Path) -> _Table:
+    return read_json(path, _Table) if path.exists() else {}
 
 
 def derive_aliases(equivalence: Mapping[str, list[str]]) -> dict[str, str]:
