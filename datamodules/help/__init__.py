@@ -1,5 +1,6 @@
 """Procedures from the installed LibreOffice help, with gold commands."""
 
 from datamodules.help.document import Document
+from datamodules.help.extraction import sentences
 
-__all__ = ["Document"]
+__all__ = ["Document", "sentences"]

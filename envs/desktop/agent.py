@@ -1,0 +1,112 @@
+"""Keeping an application running: resets, the spare instance, and recovery from a crash or a hang."""
+
+import asyncio
+import signal
+from contextlib import suppress
+
+from dbus_fast import DBusError
+
+from envs.commands import Command
+from envs.desktop.atspi import Refused
+from envs.desktop.instance import Instance
+from envs.desktop.worlds import Start
+from envs.errors import EnvironmentFailure
+
+_START_SECONDS = 300
+_COMMAND_SECONDS = 60
+_KILLED = 128 + signal.SIGKILL
+_BREAKDOWNS = (DBusError, EnvironmentFailure, EOFError, OSError, Refused)
+"""Timeouts are among the `OSError`s."""
+
+
+class Agent:
+    """Tries a start or a command that breaks down once more, in a new sandbox, before it gives up."""
+
+    def __init__(self, spare: bool) -> None:
+        self._wants_spare = spare
+        self._instance: Instance | None = None
+        self._spare: tuple[Start, asyncio.Task[Instance]] | None = None
+
+    @property
+    def instance(self) -> Instance:
+        if self._instance is None:
+            raise EnvironmentFailure("The desktop is not running: check a command first.")
+        return self._instance
+
+    async def reset(self, start: Start) -> None:
+        if self._instance and self._instance.start == start:
+            with suppress(*_BREAKDOWNS):
+                if await asyncio.wait_for(self._instance.rewind(), _COMMAND_SECONDS):
+                    return
+        try:
+            await self._restart(start)
+        except _BREAKDOWNS:
+            try:
+                await self._restart(start)
+            except _BREAKDOWNS as error:
+                raise _failure("starting", error) from error
+
+    async def execute(self, command: Command) -> str | None:
+        """An application that crashes at the same command twice has simply exited."""
+        start, done = self.instance.start, self.instance.done
+        with suppress(*_BREAKDOWNS):
+            reason = await self._step(command)
+            if not self.instance.sandbox.status() or self.instance.done == done:
+                return reason
+        try:
+            await self._restart(start)
+            for earlier in done:
+                if problem := await self._step(earlier):
+                    raise EnvironmentFailure(f"on a second try, {problem}")
+            before, reason = self.instance.sandbox.status(), await self._step(command)
+            if before or self.instance.sandbox.status() == _KILLED:
+                raise EnvironmentFailure("the application crashed or was killed")
+        except _BREAKDOWNS as error:
+            self._stop_instance()
+            raise _failure(f"at {command.action} {' '.join(command.arguments)}", error) from error
+        return reason
+
+    async def stop(self) -> None:
+        self._stop_instance()
+        await self._drop_spare()
+
+    async def _step(self, command: Command) -> str | None:
+        return await asyncio.wait_for(self.instance.execute(command), _COMMAND_SECONDS)
+
+    async def _restart(self, start: Start) -> None:
+        self._stop_instance()
+        if self._spare and self._spare[0] == start:
+            (_, ready), self._spare = self._spare, None
+            self._instance = await ready
+        else:
+            await self._drop_spare()
+            self._instance = await _started(start)
+        if self._wants_spare:
+            self._spare = start, asyncio.create_task(_started(start))
+
+    def _stop_instance(self) -> None:
+        if self._instance:
+            self._instance.stop()
+        self._instance = None
+
+    async def _drop_spare(self) -> None:
+        if self._spare:
+            (_, ready), self._spare = self._spare, None
+            ready.cancel()
+            with suppress(asyncio.CancelledError, *_BREAKDOWNS):
+                (await ready).stop()
+
+
+async def _started(start: Start) -> Instance:
+    instance = Instance(start)
+    try:
+        await asyncio.wait_for(instance.prepare(), _START_SECONDS)
+    except BaseException:
+        instance.stop()
+        raise
+    return instance
+
+
+def _failure(when: str, error: Exception) -> EnvironmentFailure:
+    cause = "the application stopped answering" if isinstance(error, TimeoutError) else str(error) or repr(error)
+    return EnvironmentFailure(f"The desktop broke down twice {when}: {cause}")

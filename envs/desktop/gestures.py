@@ -1,0 +1,49 @@
+"""Carrying out a command on a widget."""
+
+from contextlib import suppress
+
+from envs.desktop.atspi import Bus, Refused, State
+from envs.desktop.screen import Target
+from envs.desktop.view import CLICK, DOUBLE_CLICK, RIGHT_CLICK
+from envs.desktop.worlds import MENU, TAB
+
+PARKING = (1399, 999)
+"""Where the pointer rests, so that nothing shows a tooltip or is highlighted."""
+
+_EVENTS = {CLICK: "b1c", DOUBLE_CLICK: "b1d", RIGHT_CLICK: "b3c"}
+
+
+async def click(bus: Bus, target: Target, action: str) -> None:
+    """Mostly with the real pointer: a button pressed over the bus would block it for as long as its dialog is open."""
+    node, role = target.node, target.widget.role
+    if role == "document":
+        await bus.press(MENU)
+    elif role in ("menu", "item") or (role == "toggle" and node.has(State.EXPANDABLE)):
+        await bus.call(node.path, "Action.DoAction", "i", 0)
+    else:
+        x, y, width, height = await bus.call(node.path, "Component.GetExtents", "u", 0)
+        await bus.pointer(x + min(width // 2, 40), y + height // 2, _EVENTS[action])
+        await bus.pointer(*PARKING, "abs")
+
+
+async def reveal(bus: Bus, target: Target) -> None:
+    """Scroll a list to one of its entries."""
+    with suppress(Refused):
+        await bus.call(target.node.path, "Component.GrabFocus")
+
+
+async def expand(bus: Bus, target: Target) -> None:
+    """Open a branch of a tree, as a click on its arrow does."""
+    with suppress(Refused):
+        if not (await bus.call(target.node.path, "Accessible.GetState"))[0] & State.EXPANDED:
+            names = [action[0].lower() for action in await bus.call(target.node.path, "Action.GetActions")]
+            for index in [index for index, name in enumerate(names) if name.startswith("expand")]:
+                await bus.call(target.node.path, "Action.DoAction", "i", index)
+
+
+async def type_into(bus: Bus, target: Target, text: str) -> None:
+    assert target.field
+    await bus.call(target.field.path, "Component.GrabFocus")
+    await bus.call(target.field.path, "EditableText.SetTextContents", "s", text)
+    if target.widget.role == "spin":  # It takes a value when the focus leaves.
+        await bus.press(TAB)
