@@ -37,7 +37,7 @@ def size(folder: Path) -> Iterator[Row]:
     for entries in (100_000, 1_000_000):
         _fill(path, entries)
         with serving(path) as cache:
-            numbers = chance.choices(range(entries // _LENGTH), k=15_000)
+            numbers = chance.sample(range(entries // _LENGTH), 10_000)  # none twice, so that each is read from SQLite
             median = statistics.median(latencies(cache.address, map(_task, numbers), 0, 60))
             figures.append((median, memory := cache.megabytes))
         text = f"median {median:.3f} ms, {memory:.0f} MB of memory, {path.stat().st_size / 1e6:.0f} MB on disk"

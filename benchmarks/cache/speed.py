@@ -74,6 +74,7 @@ def hits(folder: Path) -> Iterator[Row]:
 def _learn(address: str, tasks: Tasks, number: int, start: float) -> list[float]:
     """The first learners only hit. The others put a command that has never been seen after each program."""
     stream = islice(cycle(tasks), number, None)
+    latencies(address, iter(tasks), 0, 60)  # a forked process is slow until it has copied the pages that it uses
     novel = (Command("walk", (f"thing_{number}_{step}",)) for step in count())
     if number < _LEARNERS:
         return latencies(address, stream, start, _CROWD_SECONDS)
@@ -89,7 +90,7 @@ def crowd(folder: Path) -> Iterator[Row]:
         serving(folder / "crowd", "--workers=2", f"--env={SPEC}", SIMULATED_SCALE=str(_SCALE)) as cache,
         multiprocessing.get_context("fork").Pool(everyone) as processes,
     ):
-        start = monotonic() + 3
+        start = monotonic() + 6
         times = processes.starmap(_learn, [(cache.address, tasks, number, start) for number in range(everyone)], 1)
     hit = [time for each in times[:_LEARNERS] for time in each]
     missed = [time for each in times[_LEARNERS:] for time in each]

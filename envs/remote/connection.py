@@ -72,7 +72,7 @@ class Connection:
         except ErrandsError as error:
             self._refuse(None, error)
         # Closing with input unread would reset the connection, and the refusal might be lost.
-        if self.writer.can_write_eof():
+        if not self.writer.is_closing() and self.writer.can_write_eof():
             self.writer.write_eof()
         async with asyncio.timeout(_LINGER_SECONDS):
             while await self.reader.read(_CHUNK_BYTES):
@@ -106,7 +106,7 @@ class Connection:
             return
         try:
             request = wire.decode(line, _REQUESTS)
-            self.writer.write(wire.encode({"id": request.id, "result": await self._handle(request)}))
+            self._send({"id": request.id, "result": await self._handle(request)})
         except ErrandsError as error:
             self._refuse(_id_of(line), error)
             if isinstance(error, wire.Denied):
@@ -138,15 +138,19 @@ class Connection:
         if request and request is self.beaten:
             if self.writer.is_closing():
                 return False
-            self.writer.write(wire.encode({"id": request.id, "working": True}))
+            self._send({"id": request.id, "working": True})
         self.beaten = request
         return True
 
+    def _send(self, reply: dict[str, Any]) -> None:
+        if not self.writer.is_closing():
+            self.writer.write(wire.encode(reply))
+
     def _refuse(self, id: wire.Id, error: ErrandsError) -> None:
-        self.writer.write(wire.encode({"id": id, "error": wire.Refusal.of(error)}))
+        self._send({"id": id, "error": wire.Refusal.of(error)})
 
     async def _drain(self) -> None:
-        if self.writer.transport.get_write_buffer_size():
+        if not self.writer.is_closing() and self.writer.transport.get_write_buffer_size():
             self.writer.transport.set_write_buffer_limits(0)
             async with asyncio.timeout(self.terms.stall_seconds):
                 await self.writer.drain()

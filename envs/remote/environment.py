@@ -17,6 +17,7 @@ from envs.stepping import SteppedEnvironment
 
 _T = TypeVar("_T")
 _LONGEST_PAUSE = 0.5
+_OUTCOMES = list[list[wire.Outcome]]
 
 
 class RemoteEnvironment(SteppedEnvironment):
@@ -113,7 +114,7 @@ class RemoteEnvironment(SteppedEnvironment):
             if sum(len(question.candidates) for question in questions) > MAX_BATCH_PROGRAMS:
                 raise wire.TooLarge
             checks = [wire.Check(one.world.value, one.prefix, tuple(one.candidates), *one[3:]) for one in questions]
-            answers = self._patiently(partial(self._call, wire.Batch(checks), list[list[wire.Outcome]]))
+            answers = self._patiently(partial(self._call, wire.Batch(checks), _OUTCOMES))
         except wire.TooLarge:
             if half := len(questions) // 2:
                 return self._in_batches(questions[:half]) + self._in_batches(questions[half:])

@@ -4,12 +4,11 @@ import secrets
 import selectors
 import socket
 import ssl
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from functools import cache
 from itertools import count
 from time import monotonic
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 
@@ -20,6 +19,7 @@ from envs.remote.access import Endpoint
 
 HANDSHAKE_SECONDS = 5.0
 _decoder = cache(msgspec.json.Decoder)
+_REPLIES = msgspec.json.Decoder(wire.Reply)
 
 
 class Silent(wire.Unavailable):
@@ -52,7 +52,7 @@ class Link:
         """Connect, without the greeting."""
         self.close()
         (host, port), tls = self.endpoint.address, self.endpoint.tls
-        with self._guarded():
+        try:
             if port is None:
                 self._socket = socket.socket(socket.AF_UNIX)
                 self._socket.settimeout(HANDSHAKE_SECONDS)
@@ -64,19 +64,24 @@ class Link:
             if tls:
                 self._socket = tls.wrap_socket(self._socket, server_hostname=host)
             self._lines = self._socket.makefile("rb", 1 << 16)
+        except BaseException as error:
+            self._give_up(error)
         name = secrets.token_hex(4)
         self._ids = (f"{name}-{number}" for number in count())
 
     def open(self) -> None:
         self.dial()
-        with self._guarded() as connection:
-            assert connection
+        connection = self._socket
+        assert connection
+        try:
             connection.sendall(b"\n")  # ends any half-written line that a serial port still holds
             welcome = self.call(wire.Hello(wire.VERSION, self.endpoint.token), wire.Welcome)
             if welcome.version != wire.VERSION:
                 raise wire.Denied(f"{self.endpoint.address} speaks version {welcome.version}, not {wire.VERSION}")
             self.batched = welcome.batched
             connection.settimeout(self.timeout)
+        except BaseException as error:
+            self._give_up(error)
 
     def call(self, request: wire.Request, shape: Any = Any) -> Any:
         """The result, as a value of type `shape`. A refusal is raised as the error that it names."""
@@ -93,27 +98,34 @@ class Link:
 
     def exchange(self, line: bytes, expected: wire.Id, greeting: bool = False) -> wire.Reply:
         """Send a line and return the reply that has the expected id. Leftovers may precede the reply to a greeting."""
-        farewell = "the connection closed" + (" at once; if it uses TLS, give a CA file" if greeting else "")
-        with self._guarded() as connection:
-            if connection is None:
-                raise wire.Unavailable("not connected")
-            connection.sendall(line)
-            while (answer := self._lines.readline(MAX_MESSAGE_BYTES)).endswith(b"\n"):
-                try:
-                    reply = wire.decode(answer, _decoder(wire.Reply))
-                except wire.Malformed as error:
-                    if greeting or answer.isspace():
-                        continue
-                    raise EnvironmentFailure(f"{self.endpoint.address} sent a line that is {error}") from error
-                if reply.id != expected:
-                    farewell = reply.error.message if reply.error and reply.id is None else farewell
-                elif reply.working:
-                    self.last_progress = monotonic()
-                else:
-                    return reply
-            if len(answer) == MAX_MESSAGE_BYTES:
-                raise EnvironmentFailure(f"{self.endpoint.address} sent a line of over {MAX_MESSAGE_BYTES:,} bytes")
-            raise wire.Unavailable(farewell)
+        if self._socket is None:
+            raise wire.Unavailable("not connected")
+        try:
+            self._socket.sendall(line)
+            return self._reply(expected, greeting)
+        except BaseException as error:
+            self._give_up(error)
+
+    def _reply(self, expected: wire.Id, greeting: bool) -> wire.Reply:
+        farewell = (
+            "the connection closed at once; if it uses TLS, give a CA file" if greeting else "the connection closed"
+        )
+        while (answer := self._lines.readline(MAX_MESSAGE_BYTES)).endswith(b"\n"):
+            try:
+                reply = wire.decode(answer, _REPLIES)
+            except wire.Malformed as error:
+                if greeting or answer.isspace():
+                    continue
+                raise EnvironmentFailure(f"{self.endpoint.address} sent a line that is {error}") from error
+            if reply.id != expected:
+                farewell = reply.error.message if reply.error and reply.id is None else farewell
+            elif reply.working:
+                self.last_progress = monotonic()
+            else:
+                return reply
+        if len(answer) == MAX_MESSAGE_BYTES:
+            raise EnvironmentFailure(f"{self.endpoint.address} sent a line of over {MAX_MESSAGE_BYTES:,} bytes")
+        raise wire.Unavailable(farewell)
 
     def hung_up(self) -> bool:
         """Whether the other side has gone, judged between requests and without sending anything."""
@@ -136,20 +148,16 @@ class Link:
         if connection:
             connection.close()
 
-    @contextmanager
-    def _guarded(self) -> Iterator[socket.socket | None]:
-        try:
-            yield self._socket
-        except BaseException as error:
-            waited = self._socket and self._socket.gettimeout()
-            self.close()
-            if isinstance(error, ssl.SSLCertVerificationError):
-                raise wire.Denied(f"{self.endpoint.address} is not trusted: {error.verify_message}") from error
-            if isinstance(error, TimeoutError):
-                raise Silent(waited or HANDSHAKE_SECONDS) from error
-            if isinstance(error, OSError | UnicodeError):
-                raise wire.Unavailable(getattr(error, "strerror", None) or str(error)) from error
-            raise
+    def _give_up(self, error: BaseException) -> NoReturn:
+        waited = self._socket and self._socket.gettimeout()
+        self.close()
+        if isinstance(error, ssl.SSLCertVerificationError):
+            raise wire.Denied(f"{self.endpoint.address} is not trusted: {error.verify_message}") from error
+        if isinstance(error, TimeoutError):
+            raise Silent(waited or HANDSHAKE_SECONDS) from error
+        if isinstance(error, OSError | UnicodeError):
+            raise wire.Unavailable(getattr(error, "strerror", None) or str(error)) from error
+        raise error
 
 
 def call_once(endpoint: Endpoint, request: wire.Request, shape: Any = Any, timeout: float = HANDSHAKE_SECONDS) -> Any:

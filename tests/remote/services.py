@@ -12,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import uvloop
+
 from envs.remote import connect, wire
 from envs.remote.access import Address, Endpoint, read_token
 from envs.remote.caching.audit import Audit
@@ -54,7 +56,7 @@ class Threaded:
     """A service whose event loop has a thread. `context` yields its `Server`."""
 
     def __init__(self, context):
-        self._loop, self._context = asyncio.new_event_loop(), context
+        self._loop, self._context = uvloop.new_event_loop(), context
         self._thread = threading.Thread(target=self._loop.run_forever)
         self._thread.start()
         try:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from time import time
-from typing import Any
+from typing import Any, cast
 
 import filelock
 import msgspec
 
-from envs.cache import Detail, graft, recall
+from envs.cache import Detail, VerdictCache, graft, recall
 from envs.commands import Command, Program
 from envs.errors import EnvironmentFailure, InputError
 from envs.protocol import EnvironmentInfo, Verdict
@@ -20,6 +20,7 @@ from envs.remote.caching.stats import Counts, Report
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"ERND")
 _EVICTED_AT_ONCE = 256
+_RECENT_ENTRIES = 50_000
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB NOT NULL);
@@ -38,6 +39,7 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 _FIND = "SELECT id, outcome FROM entries WHERE world = ? AND parent = ? AND step = ?"
+_TOUCH = "UPDATE worlds SET used = ? WHERE fingerprint = ? AND key = ?"
 _ADD = "INSERT INTO entries (world, parent, step, outcome) VALUES (?, ?, ?, ?)"
 _encode = msgspec.json.encode
 _decode_verdict = msgspec.json.Decoder(Verdict).decode
@@ -71,7 +73,9 @@ class Store:
 
     def __init__(self, path: Path, max_bytes: int) -> None:
         self.path, self.max_bytes = path, max_bytes
-        self._used: set[int] = set()
+        self._used: set[tuple[str, str]] = set()
+        self._recent = VerdictCache(_RECENT_ENTRIES)
+        """Verdicts that were read lately. Details can be of any size, so they stay on disk."""
         with _opening(path), ExitStack() as opened:
             path.parent.mkdir(parents=True, exist_ok=True)
             opened.enter_context(filelock.FileLock(f"{path.resolve()}.lock", timeout=0))
@@ -95,8 +99,15 @@ class Store:
     def look_up(
         self, fingerprint: str, world_key: str, prefix: Program, candidates: Sequence[Command], detail: Detail | None
     ) -> list[Verdict | None]:
+        query = (fingerprint, world_key, prefix, candidates, detail)
+        if not detail and None not in (verdicts := self._recent.look_up(*query)):
+            self._used.add((fingerprint, world_key))
+            return verdicts
         root = self._root(fingerprint, world_key)
-        return recall(root, prefix, candidates, detail) if root else [None] * len(candidates)
+        verdicts = recall(root, prefix, candidates, detail) if root else [None] * len(candidates)
+        if not detail and candidates and None not in verdicts:
+            self._recent.store(*query, cast(list[Verdict], verdicts))
+        return verdicts
 
     def add(self, fingerprint: str, world_key: str, program: Program, detail: Detail | None, verdict: Verdict) -> None:
         """Call it while `writing`. What is already known is kept."""
@@ -122,7 +133,7 @@ class Store:
         try:
             yield
             used, self._used = self._used, set()
-            self._cursor.executemany("UPDATE worlds SET used = ? WHERE id = ?", [(time(), world) for world in used])
+            self._cursor.executemany(_TOUCH, [(time(), *world) for world in used])
             while _bytes(self._database) > self.max_bytes and self._evict():
                 pass
             self._set_note("counts", self.counts)
@@ -149,7 +160,7 @@ class Store:
         find = "SELECT id FROM worlds WHERE fingerprint = ? AND key = ?"
         if not (row := self._cursor.execute(find, (fingerprint, world_key)).fetchone()):
             return None
-        self._used.add(row[0])
+        self._used.add((fingerprint, world_key))
         return _Rows(self._cursor, row[0])
 
     def _planted(self, fingerprint: str, world_key: str) -> _Rows:

@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 import tempfile
-from asyncio.subprocess import DEVNULL, STDOUT, Process
+from asyncio.subprocess import DEVNULL, Process
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -36,7 +36,7 @@ class _Program:
 
     async def _start(self, output: int | None = None) -> Process:
         self._process = await asyncio.create_subprocess_exec(
-            *self.arguments, stdin=DEVNULL, stdout=output, stderr=STDOUT, start_new_session=True
+            *self.arguments, stdin=DEVNULL, stdout=output, stderr=output, start_new_session=True
         )
         return self._process
 
