@@ -20,6 +20,8 @@ async def click(bus: Bus, target: Target, action: str) -> None:
         await bus.press(MENU)
     elif role in ("menu", "item") or (role == "toggle" and node.has(State.EXPANDABLE)):
         await bus.call(node.path, "Action.DoAction", "i", 0)
+        if role == "menu":  # GTK highlights the first entry, and would open its submenu a moment later.
+            await bus.call(node.path, "Selection.ClearSelection")
     else:
         x, y, width, height = await bus.call(node.path, "Component.GetExtents", "u", 0)
         await bus.pointer(x + min(width // 2, 40), y + height // 2, _EVENTS[action])

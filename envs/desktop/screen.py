@@ -86,6 +86,7 @@ class Screen:
             caption = _plain(child.name) if child.role == "label" else ""
 
     def _menu_entry(self, node: Node, label: str, place: _Place) -> _Place:
+        state: bool | None
         if node.role == "menu":
             role, state = "menu", bool(node.children)
         else:
