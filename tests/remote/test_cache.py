@@ -149,7 +149,7 @@ def test_a_program_that_keeps_losing_its_environment_is_an_error(services, shelf
         raise wire.Unavailable("it crashed")
 
     monkeypatch.setattr(shelf, "execute", crash)
-    with pytest.raises(EnvironmentFailure, match=r"3 times an environment was lost .* it crashed"):
+    with pytest.raises(EnvironmentFailure, match="went wrong 3 times, and the last time: it crashed"):
         ask(services.learner(services.cache(shelf)), "a")
 
 
@@ -200,3 +200,16 @@ def test_a_busy_environment_is_rechecked_too_but_not_in_the_middle_of_a_walk(ser
     for names in ("a", "ab", "abc", "d"):
         ask(learner, names)
     assert shelf.steps.startswith("|abc|a|d")
+
+
+def test_a_prefix_that_fails_on_replay_is_a_mismatch_and_never_a_verdict(services, shelf, monkeypatch):
+    cache, execute = services.cache(shelf, audit=Audit(share=0, wait=0, limit=1)), shelf.execute
+    learner, slips = services.learner(cache), ["too slow"] * 3
+    assert run(learner, "a", "b") == [None, None]
+    monkeypatch.setattr(shelf, "execute", lambda command: slips.pop() if slips else execute(command))
+    assert ask(learner, "ac") == Verdict()
+    counts = report(cache.address).counts
+    assert (counts.rechecks, counts.mismatches) == (2, 1)
+    slips += ["too slow"] * 6
+    with pytest.raises(EnvironmentFailure, match=r"too slow.* contradicts the store"):
+        ask(learner, "bc")

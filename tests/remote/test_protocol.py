@@ -184,3 +184,17 @@ def test_the_documented_conversation_is_what_happens(services):
     assert len(turns) >= 8
     for request, reply in turns:
         assert raw.send(request.replace("TOKEN", read_token(None)).encode() + b"\n") == json.loads(reply)
+
+
+def test_a_frozen_service_uses_up_the_patience_but_one_that_reports_progress_does_not(services, shelf, monkeypatch):
+    monkeypatch.setattr("envs.remote.server._HEARTBEAT_SECONDS", 0.02)
+    host = services.host(shelf)
+    direct, cached = (services.learner(service, patience=0.3) for service in (host, services.cache(host.address)))
+    direct.link.timeout = cached.link.timeout = 0.6
+    assert direct.info
+    answer = services.later(ask, cached, "*")
+    assert shelf.waiting.wait(30)
+    with pytest.raises(EnvironmentFailure, match=r"after 0\.3 s: no answer for 0\.6 s"):
+        ask(direct, "a")
+    shelf.gate.set()
+    assert answer.result(30) == Verdict()

@@ -53,19 +53,23 @@ class Audit:
         self._picked.clear()
 
     async def recheck(self, member: Member, counts: Counts) -> None:
-        """The stored value stays, whatever is found. A member that differs too often leaves service."""
+        """The stored value stays, whatever is found."""
         (task, stored), self._credit = self._picked.popleft(), 0.0
         found = await _judge(member, task, 0.0)
         if found != stored:
             found = await _judge(member, task, self.wait)
+        self.record(member, counts, task, None if found == stored else f"stored {stored!r:.300}, now {found!r:.300}")
+
+    def record(self, member: Member, counts: Counts, task: Task, mismatch: str | None) -> None:
+        """Count a re-check. A member that differs too often leaves service."""
         member.rechecks += 1
         counts.rechecks += 1
-        if found == stored:
+        if mismatch is None:
             return
         member.mismatches += 1
         counts.mismatches += 1
         program = "; ".join(" ".join((command.action, *command.arguments)) for command in task.program)
-        log.warning("Mismatch at %s for '%.300s': stored %.300r, now %.300r", member.address, program, stored, found)
+        log.warning("Mismatch at %s for '%.300s': %s", member.address, program, mismatch)
         if member.mismatches > self.limit * max(member.rechecks, _FEWEST_RECHECKS):
             member.state = (
                 f"out of service until it is restarted: {member.mismatches} of {member.rechecks} re-checks differed "

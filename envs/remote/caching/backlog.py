@@ -67,8 +67,8 @@ class Backlog:
         self._finish(job, verdict)
         return False
 
-    def complete(self, jobs: Sequence[Job], answers: Sequence[Any]) -> None:
-        """Answers are in the store before any learner has them, and where it already had one, that is given."""
+    def complete(self, jobs: Sequence[Job], answers: Sequence[Any]) -> list[Job]:
+        """Store the answers, then hand them out. Returns the jobs whose answers the store contradicts, still open."""
         with self.store.writing():
             for job, answer in zip(jobs, answers, strict=True):
                 world, program, detail = job.task
@@ -76,9 +76,15 @@ class Backlog:
                     self.store.add_answer(self.fingerprint, world.key, job.inquiry, answer)
                 else:
                     self.store.add(self.fingerprint, world.key, program, detail, answer)
+        disputed = []
         for job, answer in zip(jobs, answers, strict=True):
-            self._losses.pop(job.key, None)
-            self._finish(job, answer if job.inquiry else self.stored(job.task) or answer)
+            stored = None if job.inquiry else self.stored(job.task)
+            if job.inquiry or stored or not self._contradicts(job.task, answer):
+                self._losses.pop(job.key, None)
+                self._finish(job, stored or answer)
+            else:
+                disputed.append(job)
+        return disputed
 
     def fail(self, jobs: Sequence[Job], error: ErrandsError) -> None:
         """An error is never stored. It goes to a job's learners once it is known to be that job's own."""
@@ -88,7 +94,7 @@ class Backlog:
                 self._losses[job.key] += 1
             if self._losses[job.key] >= _MOST_LOSSES:
                 del self._losses[job.key]
-                message = f"{_MOST_LOSSES} times an environment was lost on one request; the last time: {error}"
+                message = f"one request went wrong {_MOST_LOSSES} times, and the last time: {error}"
                 self._finish(job, EnvironmentFailure(message))
             elif job.waiters and (lost or len(jobs) > 1):
                 job.alone = True
@@ -100,6 +106,12 @@ class Backlog:
     def refuse_waiting(self, error: ErrandsError) -> None:
         for job in list(self._waiting):
             self._finish(job, error)
+
+    def _contradicts(self, task: Task, verdict: Verdict) -> bool:
+        """Whether a step went otherwise than it did before, as when a prefix fails on replay."""
+        ran = task.program if verdict.fail_index is None else task.program[: verdict.fail_index + 1]
+        before = self.stored(Task(task.world, ran, None))
+        return before is not None and before.fail_index != verdict.fail_index
 
     def _finish(self, job: Job, outcome: Any) -> None:
         self._waiting.pop(job, None)

@@ -131,14 +131,28 @@ class Pool:
             if member.state != IN_SERVICE:
                 self.backlog.fail(jobs, wire.Unavailable(f"{member.address} is {member.state}"))
                 return
-            self.backlog.complete(jobs, await member.work(jobs, counts))
+            jobs = self.backlog.complete(jobs, await member.work(jobs, counts))
             self.audit.note_run()
+            while jobs:
+                await self._try_again(member, jobs[-1])
+                jobs.pop()
         except ErrandsError as error:
             self.backlog.fail(jobs, error)
             if isinstance(error, wire.Unavailable):
                 raise
+        except Exception as error:
+            log.exception("A miss failed")
+            self.backlog.fail(jobs, EnvironmentFailure(f"the cache met {type(error).__name__}: {error}"))
         finally:
             member.jobs, member.rested_since = [], monotonic()
+
+    async def _try_again(self, member: Member, job: Job) -> None:
+        """A miss that went otherwise than the store says is a mismatch too, and no learner is given its verdict."""
+        verdict, mismatch = await member.judge_afresh(job.task, self.audit.wait), None
+        if self.backlog.complete([job], [verdict]):
+            mismatch = f"{verdict!r:.300} contradicts the store"
+            self.backlog.fail([job], wire.Unavailable(mismatch))
+        self.audit.record(member, self.backlog.store.counts, job.task, mismatch)
 
 
 def _goal(job: Job) -> Position:
