@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -97,18 +98,15 @@ def _warnings(answers: Answers, missing: list[str], grammar: Grammar, split: str
     if rows := answers.unmatched:
         names = _some([row.id or row.description for row in rows])
         yield f"Rows for no {split} task, not scored: {len(rows):,} ({names}). The first is at {rows[0].place}."
+    problem_of = cache(grammar.problem)
     invalid = [
-        (answer.place, command)
+        f"{answer.place}: {problem:.500}"
         for answer in answers.by_task.values()
         for command in answer.program
-        if grammar.problem(command)
+        if (problem := problem_of(command))
     ]
     if invalid:
-        place, command = invalid[0]
-        yield (
-            f"Lines that are not valid commands, scored as failed ones: {len(invalid):,}. "
-            f"The first is at {place}: {grammar.problem(command)}"
-        )
+        yield f"Lines that are not valid commands, scored as failed: {len(invalid):,}. The first is at {invalid[0]}"
 
 
 def _some(names: Sequence[str]) -> str:

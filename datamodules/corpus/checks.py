@@ -63,7 +63,7 @@ class Checks:
                 read = tuple(map(self._grammar.read, texts))
                 for step, command in enumerate(read if self._strict else (), len(commands) + 1):
                     if problem := self._grammar.problem(command):
-                        raise InputError(f"{row.command_place(step)}: {problem}")
+                        raise InputError(f"{row.command_place(step)}: {problem:.500}")
                 self._lines[line] = read
             commands += self._lines[line]
         _require_short(len(commands), row.place)
