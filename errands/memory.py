@@ -18,7 +18,10 @@ def tuned_memory() -> Iterator[None]:
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
     # Rollouts make many small objects, and the collections that they set off would also walk every imported module.
     gc.freeze()
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)
     try:
         yield
     finally:
+        gc.set_threshold(*thresholds)
         gc.unfreeze()

@@ -53,3 +53,28 @@ class InventoryPolicy(Policy):
 
 def inventory_of(blueprint: dict[str, Any]) -> list[Command]:
     return [Command(action, tuple(arguments)) for action, *arguments in blueprint["inventory"]]
+
+
+def chosen_log_probs(states: Tensor, table: Tensor, codes: Tensor) -> Tensor:
+    """[rows]: the log-softmax of `states @ table.T` at `codes`."""
+    with torch.autocast(states.device.type, enabled=False):
+        return _ChosenLogProbs.apply(states.float(), table.float(), codes[:, None])
+
+
+class _ChosenLogProbs(torch.autograd.Function):
+    """Makes one [rows, commands] matrix, where `cross_entropy` and its backward pass make four."""
+
+    @staticmethod
+    def forward(ctx: Any, states: Tensor, table: Tensor, codes: Tensor) -> Tensor:
+        logits = states @ table.T
+        best = logits.amax(1, keepdim=True)
+        chosen = logits.gather(1, codes) - best
+        totals = logits.sub_(best).exp_().sum(1, keepdim=True)
+        ctx.save_for_backward(states, table, logits.scatter_add_(1, codes, -totals), totals)
+        return (chosen - totals.log())[:, 0]
+
+    @staticmethod
+    def backward(ctx: Any, to_log_probs: Tensor) -> tuple[Tensor, Tensor, None]:
+        states, table, errors, totals = ctx.saved_tensors
+        scale = -to_log_probs[:, None] / totals
+        return errors @ table * scale, errors.T @ (states * scale), None

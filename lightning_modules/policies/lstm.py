@@ -12,8 +12,9 @@ from datamodules.batch import Batch
 from datamodules.module import TaskDataModule
 from envs.commands import Command
 from lightning_modules.policies.base import END, Coded
-from lightning_modules.policies.inventory import InventoryPolicy, inventory_of
-from lightning_modules.policies.ragged import Attention, Buckets, Lstm, drop, drop_rows, run_lstm
+from lightning_modules.policies.inventory import InventoryPolicy, chosen_log_probs, inventory_of
+from lightning_modules.policies.packed import Packing, cell_step, recur
+from lightning_modules.policies.ragged import Attention, Buckets, drop
 
 _INPUT_SCALE = 0.3
 """The typical size of an entry of a word vector or command embedding, as the LSTMs read it."""
@@ -25,8 +26,10 @@ class Memory(NamedTuple):
     attention: Attention
     summary: Tensor
     """[examples, hidden]: the encoder's last output, which starts the decoder."""
-    embeddings: Tensor
-    """[1 + commands, dimension], of unit length. As an input, the end token stands for the start."""
+    queries: Tensor
+    """[1 + commands, hidden]: what each previous command looks for in the words. The end token stands for the start."""
+    gates: Tensor
+    """[2 + commands, 4 * hidden]: what each adds to the decoder's gates. The last row is for a dropped one."""
     outputs: Tensor
     """[1 + commands, hidden]: the embeddings times the output matrix, so that logits cost a third as much."""
 
@@ -46,9 +49,9 @@ class LstmPolicy(InventoryPolicy):
         super().__init__(inventory)
         self.config = config
         self.embeddings = nn.Parameter(torch.randn(len(inventory) + 1, dimension) / dimension**0.5)
-        self.encoder = Lstm(dimension, config.hidden_size, batch_first=True)
+        self.encoder = nn.LSTM(dimension, config.hidden_size, batch_first=True)
         self.query = nn.Linear(dimension, config.hidden_size, bias=False)
-        self.decoder = Lstm(dimension + config.hidden_size, config.hidden_size, batch_first=True)
+        self.decoder = nn.LSTM(dimension + config.hidden_size, config.hidden_size, batch_first=True)
         self.output = nn.Linear(config.hidden_size, dimension, bias=False)
         self.register_buffer("centre", torch.zeros(dimension))
         self.input_length = _INPUT_SCALE * dimension**0.5
@@ -82,47 +85,60 @@ class LstmPolicy(InventoryPolicy):
 
     def encode(self, batch: Batch) -> Memory:
         words = (functional.normalize(batch.vectors) - self.centre) * self.input_length
-        words = drop_rows(words.index_select(0, batch.tokens), self.config.word_dropout, self.training)
-        buckets = Buckets(batch.lengths, words.device)
-        encoded = run_lstm(self.encoder, buckets, buckets.pad(words))
-        summary = buckets.unpad(encoded).index_select(0, buckets.last)
+        packing, buckets = Packing(batch.lengths, words.device), Buckets(batch.lengths, words.device)
+        tokens = self._dropping(batch.tokens, len(words))[packing.source]
+        encoded = recur(_gate_table(self.encoder, words).index_select(0, tokens), self.encoder.weight_hh_l0, packing)
         embeddings = functional.normalize(self.embeddings)
-        return Memory(Attention(buckets, encoded), summary, embeddings, embeddings @ self.output.weight)
+        inputs = embeddings * self.input_length
+        tables = self.query(inputs), _gate_table(self.decoder, inputs), embeddings @ self.output.weight
+        return Memory(Attention(buckets, buckets.pad(encoded)), encoded.index_select(0, buckets.last), *tables)
 
     def start(self, memory: Memory, tasks: Tensor) -> State:
-        hidden = memory.summary.index_select(0, tasks)[None]
+        hidden = memory.summary.index_select(0, tasks)
         return self._step(memory, State(tasks, hidden, torch.zeros_like(hidden)), torch.full_like(tasks, END))
 
     def advance(self, memory: Memory, state: State, parents: Tensor, codes: Tensor) -> State:
-        kept = State(state.tasks[parents], state.hidden.index_select(1, parents), state.cell.index_select(1, parents))
-        return self._step(memory, kept, codes)
+        return self._step(memory, State(*(part.index_select(0, parents) for part in state)), codes)
 
     def logits(self, memory: Memory, state: State) -> Tensor:
-        return functional.linear(state.hidden[0], memory.outputs)
+        return functional.linear(state.hidden, memory.outputs)
 
     def score(self, memory: Memory, programs: Coded) -> Tensor:
         tasks, codes, steps = programs
         chosen = torch.arange(codes.shape[1], device=codes.device) < steps[:, None]
         previous = functional.pad(codes[:, :-1], (1, 0), value=END)[chosen]
-        inputs = self._inputs(memory, tasks.repeat_interleave(steps), previous)
-        buckets = Buckets(steps, codes.device)
-        outputs = run_lstm(self.decoder, buckets, buckets.pad(inputs), memory.summary.index_select(0, tasks))
-        logits = functional.linear(drop(buckets.unpad(outputs), self.config.dropout, self.training), memory.outputs)
-        log_probs = -functional.cross_entropy(logits.float(), codes[chosen], reduction="none")
+        packing = Packing(steps, codes.device)
+        gates = self._gates(memory, tasks.repeat_interleave(steps), previous, packing.source)
+        outputs = recur(gates, self.decoder.weight_hh_l0, packing, memory.summary.index_select(0, tasks))
+        log_probs = chosen_log_probs(drop(outputs, self.config.dropout, self.training), memory.outputs, codes[chosen])
         return log_probs.new_zeros(codes.shape).masked_scatter(chosen, log_probs)
 
-    def _inputs(self, memory: Memory, tasks: Tensor, previous: Tensor) -> Tensor:
+    def _gates(self, memory: Memory, tasks: Tensor, previous: Tensor, order: Tensor | None = None) -> Tensor:
         # Equation 1 also adds a term for the decoder's state. It is the same for every word and cancels in the
-        # softmax, so attention needs only the previous command and teacher forcing needs no loop.
-        distinct, which = previous.unique(return_inverse=True)
-        embedded = memory.embeddings.index_select(0, distinct) * self.input_length
-        context = memory.attention(self.query(embedded).index_select(0, which), tasks)
-        embedded = drop_rows(embedded.index_select(0, which), self.config.word_dropout, self.training)
-        return torch.cat([embedded, drop(context, self.config.dropout, self.training) * _CONTEXT_SCALE], 1)
+        # softmax, so attention needs only the previous command and can be done for all steps at once.
+        context = memory.attention(memory.queries.index_select(0, previous), tasks)
+        previous = self._dropping(previous, len(memory.queries))
+        context = drop(context, self.config.dropout, self.training)
+        if order is not None:
+            previous, context = previous[order], context.index_select(0, order)
+        weight = self.decoder.weight_ih_l0[:, len(self.centre) :]
+        return torch.addmm(memory.gates.index_select(0, previous), context, weight.T, alpha=_CONTEXT_SCALE)
 
     def _step(self, memory: Memory, state: State, previous: Tensor) -> State:
-        inputs = self._inputs(memory, state.tasks, previous).unsqueeze(1)
-        return State(state.tasks, *self.decoder(inputs, (state.hidden, state.cell))[1])
+        gates = torch.addmm(self._gates(memory, state.tasks, previous), state.hidden, self.decoder.weight_hh_l0.T)
+        return State(state.tasks, *cell_step(gates.float(), state.cell))
+
+    def _dropping(self, rows: Tensor, blank: int) -> Tensor:
+        """Word dropout: some rows of a table are replaced by the one for an input of zeros."""
+        if not (self.training and self.config.word_dropout):
+            return rows
+        return rows.masked_fill(torch.rand(len(rows), device=rows.device) < self.config.word_dropout, blank)
+
+
+def _gate_table(lstm: nn.LSTM, inputs: Tensor) -> Tensor:
+    """[inputs + 1, 4 * hidden]: what each of the LSTM's leading inputs adds to its gates, and then what zeros add."""
+    weight = lstm.weight_ih_l0[:, : inputs.shape[1]]
+    return functional.linear(functional.pad(inputs, (0, 0, 0, 1)), weight, lstm.bias_ih_l0 + lstm.bias_hh_l0)
 
 
 def _centred(names: Sequence[str], vectors: Tensor) -> dict[str, Tensor]:
