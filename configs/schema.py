@@ -11,7 +11,7 @@ def option(default: Any, **rules: Any) -> Any:
 
 @dataclass
 class DataConfig:
-    name: str = option("starter", choices=("starter", "virtualhome", "files"))
+    name: str = option("starter", choices=("starter", "virtualhome", "files", "help"))
     root: str | None = None
     splits: str | None = None
     train: str | None = None
@@ -37,6 +37,8 @@ class TextConfig:
     model: str | None = None
     threshold: float | None = option(None, above=0.0, below=1.0)
     """The cosine above which a noun and an object are similar. Each source has its own default."""
+    layers: int = option(1, least=1, below=25)
+    """How many of the encoder's layers give a word's vector in context: evenly spaced, ending with the last."""
 
 
 @dataclass
@@ -46,10 +48,16 @@ class ModelConfig:
     word_dropout: float = option(0.0, least=0.0, below=1.0)
     members: int = option(1, least=1)
     """`factored`: how many networks are trained side by side and averaged."""
+    action_hints: bool = False
+    """`factored`: also score actions by whether the text names them, and by the object's traits."""
     neighbours: int = option(1, least=1)
     """`retrieval`: how many training programs it mixes."""
     language_model: str = "google/flan-t5-small"
     """`language_model`: a Hugging Face name or folder."""
+    look_ahead: bool = True
+    """`log_linear`: whether it builds and uses a model of the interface."""
+    exploration: int = option(40, least=0)
+    """`log_linear`: the most clicks on unseen menus before each training document."""
 
 
 @dataclass
@@ -78,6 +86,8 @@ class StageConfig:
 @dataclass
 class SupervisedConfig(StageConfig):
     focal_gamma: float = option(0.0, least=0.0)
+    length_power: float = option(0.0, least=0.0)
+    """A program's loss is divided by this power of its length. At 0 all commands count alike, at 1 all programs."""
 
 
 @dataclass
@@ -203,6 +213,8 @@ class LoggerConfig:
     wandb: WandbConfig = field(default_factory=WandbConfig)
 
 
+HELP_POLICIES = ("label_search", "log_linear")
+POLICIES = ("factored", "language_model", "lstm", "random", "retrieval", *HELP_POLICIES)
 PAPER_COMPONENTS = ("recall_description", "irrelevance", "repetition", "lcs", "recall_program", "executability")
 COMPONENT_NAMES = (*PAPER_COMPONENTS, "task_completion")
 
@@ -217,10 +229,10 @@ class Config:
     """The experiment that the settings started from."""
     data: DataConfig = field(default_factory=DataConfig)
     text: TextConfig = field(default_factory=TextConfig)
-    env: str = option("household", choices=("household", "none", "remote"), plugin=True)
+    env: str = option("household", choices=("household", "desktop", "none", "remote"), plugin=True)
     """`remote` is whatever `backend.address` serves."""
     backend: BackendConfig = field(default_factory=BackendConfig)
-    policy: str = option("lstm", choices=("factored", "language_model", "lstm", "random", "retrieval"), plugin=True)
+    policy: str = option("lstm", choices=POLICIES, plugin=True)
     model: ModelConfig = field(default_factory=ModelConfig)
     rewards: dict[str, RewardConfig] = field(default_factory=_rewards)
     stages: StagesConfig = field(default_factory=StagesConfig)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import Field, fields, is_dataclass
 from typing import Any
 
-from configs.schema import COMPONENT_NAMES, Config
+from configs.schema import COMPONENT_NAMES, HELP_POLICIES, Config
 from envs.errors import InputError, suggest
 from envs.plugins import Plugin
 
@@ -93,9 +93,10 @@ def _conflicts(config: Config) -> Iterator[str]:
         yield "stages.irl.baseline=leave_one_out needs stages.irl.samples of at least 2."
     if irl.epochs and not any(reward.mode in ("learned", "fixed") for reward in config.rewards.values()):
         yield "The IRL stage needs a reward component that is learned or fixed. To skip it, set stages.irl.epochs=0."
-    if config.policy in ("random", "retrieval") and config.stages.epochs:
+    if config.policy in ("random", "retrieval") and config.stages.epochs and config.data.name != "help":
         experiment = "paper_random" if config.policy == "random" else "retrieval"
         yield f"policy={config.policy} has nothing to train. Use experiment={experiment}."
+    yield from _help_conflicts(config)
     size = config.data.train_size
     if size not in (None, "all") and not (type(size) is int and size > 0):
         yield f"data.train_size={size} must be a whole number of at least 1, or all."
@@ -103,3 +104,29 @@ def _conflicts(config: Config) -> Iterator[str]:
         yield "trainer.max_steps=0 would train nothing. Use -1 for no limit."
     if config.trainer.max_time and not re.fullmatch(r"\d+(:\d+){3}", config.trainer.max_time):
         yield f"trainer.max_time={config.trainer.max_time} must have the form DD:HH:MM:SS."
+
+
+def _help_conflicts(config: Config) -> Iterator[str]:
+    if config.data.name != "help":
+        if config.policy in HELP_POLICIES:
+            yield f"policy={config.policy} follows help documents. Use experiment=help_docs."
+        return
+    if config.policy not in (*HELP_POLICIES, "random") or config.env == "household":
+        yield "data=help needs experiment=help_docs, with policy=log_linear, label_search or random."
+        return
+    if config.policy != "log_linear" and config.stages.irl.epochs:
+        yield f"policy={config.policy} has nothing to train. Set stages.irl.epochs=0."
+    fixed = {
+        "stages.supervised.epochs": 0,
+        "stages.irl.baseline": "leave_one_out",
+        "decoding.strategy": "greedy",
+        "decoding.constraint": "none",
+        "trainer.accelerator": "cpu",
+        "init_from": None,
+        "predictions": None,
+    }
+    values = settings(config)
+    fixed |= {key: value for key, value in settings(Config()).items() if key.startswith("rewards")}
+    for key in fixed.keys() | {key for key in values if key.startswith("rewards")}:
+        if values[key] != fixed.get(key) and (key, values[key]) != ("trainer.accelerator", "auto"):
+            yield f"{key}={values[key]} does not apply to data=help."

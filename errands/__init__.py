@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from errands.carrying_out import Performer
     from errands.prediction import Predictor
 
 _HOMES = {
@@ -22,7 +23,8 @@ _HOMES = {
     "rewards.protocol": ("Attempts", "Component", "component"),
     "configs.schema": ("ModelConfig",),
     "errands.contracts": ("check_policy", "check_reward"),
-    "errands.prediction": ("Answer", "Predictor"),
+    "errands.answers": ("Answer",),
+    "errands.prediction": ("Predictor",),
     "lightning_modules.policies.base": ("Coded", "Policy"),
     "lightning_modules.policies.simple": ("SimplePolicy",),
 }
@@ -46,15 +48,20 @@ def evaluate(*overrides: str) -> dict[str, Any]:
     return run_evaluation(evaluation_settings(overrides))
 
 
-def load(run: str | Path, *overrides: str) -> "Predictor":
+def load(run: str | Path, *overrides: str) -> "Predictor | Performer":
     """A run's best checkpoint, ready to predict. Overrides such as "decoding.strategy=greedy" change how it decodes."""
     from errands.runs import RunFolder
     from errands.settings import prediction_settings
 
     config = prediction_settings(run, overrides)
+    folder = RunFolder(Path(str(config.run_dir)))
+    if config.data.name == "help":
+        from errands.carrying_out import Performer
+
+        return Performer(folder, config)
     from errands.prediction import Predictor
 
-    return Predictor(RunFolder(Path(str(config.run_dir))), config)
+    return Predictor(folder, config)
 
 
 def __getattr__(name: str) -> Any:

@@ -48,7 +48,10 @@ _FREE = (
 )
 """What may change on resuming, besides the backend. Files may move, since their content is compared."""
 
-_SHAPE = ("policy", "model.hidden_size", "model.members", "model.language_model", "text.name")
+_SHAPE = (
+    *("policy", "text.name", "text.layers"),
+    *(f"model.{name}" for name in ("hidden_size", "members", "action_hints", "language_model")),
+)
 
 
 def require_same_settings(saved: Config, config: Config, epochs_done: int) -> None:

@@ -4,7 +4,7 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,9 +19,12 @@ def predict(
     file: Annotated[
         Path | None, typer.Option(help="A line for each instruction, or CSV, TSV or JSONL; - for standard input.")
     ] = None,
-    scene: Annotated[str | None, typer.Option(help="A scene's number or name.", show_default="the first")] = None,
+    scene: Annotated[
+        str | None, typer.Option(help="A scene's number or name, or a desktop application.", show_default="the first")
+    ] = None,
     world: Annotated[Path | None, typer.Option(help="A JSON file with the world to start in.")] = None,
     alternatives: Annotated[int, typer.Option(min=0, help="Also give up to this many other programs.")] = 0,
+    out: Annotated[Path | None, typer.Option(help="Desktop runs: where commands and screenshots go.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each instruction.")] = False,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Such as trust_code=true.")
@@ -45,7 +48,11 @@ def predict(
         raise InputError(f"{'standard input' if file == Path('-') else file} has no instructions.")
     texts = [Checks(None).description(line, where) for where, line in places.items()]
     given = read_json(world) if world else None
-    answers = errands.load(run, *settings or []).predict(texts, scene=scene, world=given, alternatives=alternatives)
+    model = errands.load(run, *settings or [])
+    if out and isinstance(model, errands.Predictor):
+        raise InputError("--out is for the screenshots of a desktop run. To save a program, redirect the output.")
+    options: dict[str, Any] = {"out": out} if out else {}
+    answers = model.predict(texts, scene=scene, world=given, alternatives=alternatives, **options)
     for answer in answers:
         if as_json:
             print(json.dumps(asdict(answer)))

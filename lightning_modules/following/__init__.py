@@ -1,0 +1,1 @@
+"""Following help documents in a desktop application, after Branavan, Zettlemoyer and Barzilay (2010)."""

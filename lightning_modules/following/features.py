@@ -1,0 +1,83 @@
+"""What the policy knows of each action. No feature reads a gold command."""
+
+from collections.abc import Iterator, Sequence
+
+from lightning_modules.following.actions import Action, Goal, Progress
+from lightning_modules.following.model import InterfaceModel
+from rewards.following import worth
+from rewards.spans import matches, words
+
+Feature = tuple[str, float]
+
+
+class Features:
+    """For the actions of one state."""
+
+    def __init__(self, progress: Progress, actions: Sequence[Action], model: InterfaceModel) -> None:
+        self.progress, self.model = progress, model
+        self.text = progress.sentences[progress.sentence]
+        self.goals = [action.goal for action in actions if action.goal and worth(action.goal.match) > 0.5]
+        last = progress.steps[-1] if progress.steps else None
+        self.old = {widget.id for widget in last.before.widgets} if last else None
+        self.in_menu = last is not None and last.widget.role == "menu"
+
+    def __call__(self, action: Action) -> Iterator[Feature]:
+        if action.command is None or action.widget is None:
+            yield "next sentence", 1
+            yield "next sentence, menu open", self.in_menu
+            yield "next sentence, a name in view", any(not goal.clicks for goal in self.goals)
+            return
+        widget, key = action.widget, (self.progress.view.title, action.widget.id)
+        kind = "named" if action.match else "unnamed"
+        fresh = self.old is not None and widget.id not in self.old
+        yield kind, 1
+        yield f"{kind} {action.command.action} {widget.role}", 1
+        yield f"{kind}, new on the screen", fresh
+        yield "leaves an open menu", self.in_menu and not fresh
+        yield "used before", any(step.widget.id == widget.id for step in self.progress.steps)
+        yield f"already on {widget.role}", widget.state is True
+        if action.goal:
+            yield from self._goal(action.goal)
+            yield f"{action.command.action} after '{action.goal.match.span.before}'", action.match is not None
+        if not action.match:
+            yield "ahead: unknown", key not in self.model.revealed
+            yield "ahead: nothing", action.goal is None
+            yield "ahead: best reward", action.goal.value if action.goal else 0
+            yield "ahead: length", action.goal.clicks / 2 if action.goal else 0
+            yield "ahead: mean reward", self.model.mean_reward(key)
+
+    def _goal(self, goal: Goal) -> Iterator[Feature]:
+        widget, (span, similarity), _ = goal
+        rivals = [other for other in self.goals if other.match.span.mask & span.mask]
+        yield "similarity", 4 * (similarity - 1)
+        yield f"capital {span.capital}, whole {span.whole}", 1
+        yield f"before '{span.before}'", 1
+        yield f"after '{span.after}' {widget.role}", 1
+        yield (
+            "an earlier name is in view",
+            any(not other.clicks and other.match.span.stop <= span.start for other in self.goals),
+        )
+        yield "behind used words", self.progress.used >> span.stop > 0
+        yield (
+            "part of a longer name",
+            any(other.match.span.mask.bit_count() > span.mask.bit_count() for other in rivals),
+        )
+        yield "a nearer object has the name", any(other.clicks < goal.clicks for other in rivals)
+        yield "names the window", words(span.text) == words(self.progress.view.title)
+        yield (
+            "its group is named",
+            any(match.span.capital and match.span != span for match in matches(self.text, widget.group)),
+        )
+        yield "ahead: later names", self._later_names(goal)
+
+    def _later_names(self, goal: Goal) -> bool:
+        """Whether the click is known to reveal what the rest of the sentence, or the next one, names."""
+        progress = self.progress
+        used, later = progress.used | goal.match.span.mask, progress.sentences[progress.sentence + 1 :][:1]
+        for widget in self.model.revealed.get((progress.view.title, goal.widget.id), {}).values():
+            here = (match for match in matches(self.text, widget.label) if not match.span.mask & used)
+            if any(
+                worth(match) > 0.5 for match in (*here, *(one for text in later for one in matches(text, widget.label)))
+            ):
+                return True
+        return False
