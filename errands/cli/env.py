@@ -28,6 +28,10 @@ CertFile = Annotated[Path | None, typer.Option(help="A PEM certificate, to serve
 KeyFile = Annotated[Path | None, typer.Option(help="Its private key, if that is in another file.")]
 CaFile = Annotated[Path | None, typer.Option(help="PEM certificates to trust when calling a service with TLS.")]
 Timeout = Annotated[float, typer.Option(min=0.1, max=86400, help="The most seconds for one reset or command.")]
+Join = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="A running cache to work for.")]
+Advertise = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Where that cache finds this.", show_default="--host:--port")
+]
 LOOPBACK = "127.0.0.1"
 
 
@@ -56,14 +60,22 @@ def run_service(service: Coroutine[Any, Any, None]) -> None:
     run_until_signalled(service)
 
 
+def _host(
+    environment: "Environment", endpoint: "Endpoint", join: str | None, advertise: str | None, ca_file: Path | None
+) -> None:
+    from envs.remote.access import Endpoint
+    from envs.remote.hosting import serve_environment
+
+    cache = Endpoint.to_call(join, endpoint.token, ca_file) if join else None
+    run_service(serve_environment(environment, endpoint, cache, advertise))
+
+
 @app.command()
 def serve(
     environment: Annotated[str, typer.Argument(help="A built-in's name, or file.py:name.")] = "household",
     root: Root = None,
-    join: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="A cache to work for.")] = None,
-    advertise: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Where that cache finds this.", show_default="--host:--port")
-    ] = None,
+    join: Join = None,
+    advertise: Advertise = None,
     host: Host = LOOPBACK,
     port: Port = 7100,
     token_file: TokenFile = None,
@@ -73,12 +85,9 @@ def serve(
 ) -> None:
     """Put an environment behind the wire protocol."""
     from envs.registry import open_environment
-    from envs.remote.access import Endpoint
-    from envs.remote.hosting import serve_environment
 
     endpoint = listen_at(host, port, token_file, cert_file, key_file)
-    cache = Endpoint.to_call(join, endpoint.token, ca_file) if join else None
-    run_service(serve_environment(open_environment(environment, root or STARTER_ROOT), endpoint, cache, advertise))
+    _host(open_environment(environment, root or STARTER_ROOT), endpoint, join, advertise, ca_file)
 
 
 @app.command()
@@ -138,6 +147,8 @@ def relay(
     ] = None,
     patience: Annotated[float, typer.Option(min=0.1, max=86400, help="Seconds to wait for the agent's return.")] = 60.0,
     timeout: Timeout = 60.0,
+    join: Join = None,
+    advertise: Advertise = None,
     host: Host = LOOPBACK,
     port: Port = 7200,
     token_file: TokenFile = None,
@@ -147,13 +158,12 @@ def relay(
 ) -> None:
     """Serve an agent whose machine is restored at every reset, over a connection that stays up."""
     from envs.remote.access import Endpoint, read_token
-    from envs.remote.hosting import serve_environment
     from envs.remote.relay import Relay
 
     endpoint = listen_at(host, port, token_file, cert_file, key_file)
     guest = Endpoint.to_call(agent, read_token(agent_token_file) if agent_token_file else endpoint.token, ca_file)
     resets = Endpoint.to_call(reset_service, endpoint.token, ca_file)
-    run_service(serve_environment(Relay(guest, resets, patience, timeout), endpoint))
+    _host(Relay(guest, resets, patience, timeout), endpoint, join, advertise, ca_file)
 
 
 @app.command()
