@@ -171,16 +171,13 @@ class TaskDataModule(LightningDataModule):
             raise InputError(f"The data has no {split} examples.")
 
     def _check_overlap(self, split: str) -> None:
-        """Scores on descriptions that were trained on are too high, so a user's own split is refused."""
+        """A split that Errands draws never overlaps. One that the user gives is theirs, and is used as it is."""
         if pairs := overlap(self.corpus.rows(split), self.corpus.rows("train")):
-            shown = "".join(f"\n  {row.place} and {other.place}" for row, other in pairs[:5])
-            problem = f"Descriptions of {split} that are also in train: {len(pairs):,}, such as{shown}"
-            if self.config.data.name == "files":
-                raise InputError(
-                    f"{problem}\nRemove them from one side: `errands data inspect --all` lists them. "
-                    "Without data.val, val is drawn from data.train with no overlap."
-                )
-            _tell(f"Warning: {problem}")
+            _tell(
+                f"Warning: scores will be too high. Descriptions of {split} that are also in train: {len(pairs):,}, as",
+                *(f"  {row.place} and {other.place}" for row, other in pairs[:5]),
+                "`errands data inspect --all` lists them all.",
+            )
 
     def _training_notes(self) -> Iterator[str]:
         used = len(self.labelled) + len(self.unlabelled)

@@ -1,6 +1,7 @@
 """Training, scoring and predicting with a user's own files."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -76,17 +77,16 @@ def test_descriptions_without_programs_are_trained_on_and_never_held_out(mine, c
     assert data_of(f"data.train={mine}", "seed=2").with_experts("val") == data.with_experts("val")
 
 
-@pytest.mark.parametrize(
-    ("row", "message"),
-    [
-        ("TAKE a nap.,[Sleep]", r"also in train: 1, such as\n.*val\.csv:3 and .*my\.csv:2"),
-        ("Dream,", r"val\.csv:3: .* has no program"),
-    ],
-)
-def test_a_val_file_that_would_give_wrong_scores_is_refused(mine, tmp_path, row, message):
-    (tmp_path / "val.csv").write_text(f"description,program\nRest,[Sleep]\n{row}")
-    with pytest.raises(InputError, match=message):
+def test_a_val_row_needs_a_program(mine, tmp_path):
+    (tmp_path / "val.csv").write_text("description,program\nRest,[Sleep]\nDream,")
+    with pytest.raises(InputError, match=r"val\.csv:3: .* has no program"):
         data_of(f"data.train={mine}", f"data.val={tmp_path / 'val.csv'}").to_score("val")
+
+
+def test_a_val_file_is_kept_whole_and_its_overlap_is_named(mine, tmp_path, capsys):
+    (tmp_path / "val.csv").write_text("description,program\nRest,[Sleep]\nTAKE a nap.,[Sleep]")
+    assert len(data_of(f"data.train={mine}", f"data.val={tmp_path / 'val.csv'}").to_score("val").examples) == 2
+    assert re.search(r"also in train: 1, as\n.*val\.csv:3 and .*my\.csv:2", capsys.readouterr().err)
 
 
 def test_overlap_in_a_corpus_folder_is_reported(own_corpus, capsys):
