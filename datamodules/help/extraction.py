@@ -4,8 +4,12 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from lxml import html
+from envs.errors import InputError
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
 
 HELP_ROOT = Path("/usr/share/libreoffice/help/en-US/text")
 
@@ -18,7 +22,11 @@ def procedures(page: Path, module: str) -> list[tuple[str, ...]]:
 
     Notes, tips and tables are left out.
     """
-    lists = html.fromstring(page.read_text(encoding="utf-8")).iter("ol")
+    try:
+        from lxml import html
+    except ModuleNotFoundError as error:
+        raise InputError("Reading the help needs lxml. In a copy of Errands, run: pip install '.[desktop]'") from error
+    lists = html.fromstring(page.read_text(encoding="utf-8", errors="replace").strip() or "<p/>").iter("ol")
     return [sentences("\n".join(_paragraphs(steps, module))) for steps in lists]
 
 
@@ -32,7 +40,7 @@ def digest(text: Sequence[str]) -> str:
     return hashlib.sha256("\n".join(text).encode()).hexdigest()[:16]
 
 
-def _paragraphs(element: html.HtmlElement, module: str) -> Iterator[str]:
+def _paragraphs(element: "HtmlElement", module: str) -> Iterator[str]:
     if element.tag == "p":
         if text := " ".join(_text(element, module).split()):
             yield text
@@ -41,12 +49,12 @@ def _paragraphs(element: html.HtmlElement, module: str) -> Iterator[str]:
             yield from _paragraphs(child, module)
 
 
-def _text(element: html.HtmlElement, module: str) -> str:
+def _text(element: "HtmlElement", module: str) -> str:
     inner = "".join(_text(child, module) + (child.tail or "") for child in _shown(element, module))
     return " " if element.tag == "br" else (element.text or "") + inner
 
 
-def _shown(element: html.HtmlElement, module: str) -> list[html.HtmlElement]:
+def _shown(element: "HtmlElement", module: str) -> list["HtmlElement"]:
     """A switch holds one child for each system or module, and a script shows the one that applies."""
     if element.get("class") not in ("switch", "switchinline"):
         return [child for child in element if child.get("hidden") is None]

@@ -15,7 +15,7 @@ from envs.errors import InputError
 from envs.protocol import World
 from envs.stepping import SteppedEnvironment
 
-AGENT_VERSION = 1
+AGENT_VERSION = 2
 """Raise it with any change to the code that changes an observation or a verdict: caches are keyed by it."""
 
 _T = TypeVar("_T")
@@ -37,8 +37,9 @@ class Desktop(SteppedEnvironment):
                 f"The desktop needs the module {error.name}. In a copy of Errands, run: pip install '.[desktop]'"
             ) from error
         self._applications = applications
-        self._own_packages = sorted({name for one in applications.values() for name in one.packages})
-        self._versions = packages.require([*packages.BASE, *self._own_packages])
+        own = [name for application in applications.values() for name in application.packages]
+        packages.require([*packages.BASE, *own])
+        self._versions = packages.installed_versions([*own, "libreoffice-*"])  # Each part adds to the menus.
         self._agent = Agent(spare)
         self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
 
@@ -48,7 +49,7 @@ class Desktop(SteppedEnvironment):
 
     @property
     def fingerprint(self) -> str:
-        versions = [(name, self._versions[name]) for name in self._own_packages]
+        versions = sorted(self._versions.items())
         fixtures = [(path.name, path.read_bytes()) for path in sorted(FIXTURES.iterdir())]
         return hashlib.sha256(repr((AGENT_VERSION, versions, self._applications, fixtures)).encode()).hexdigest()
 

@@ -29,8 +29,8 @@ def installed_versions(packages: Iterable[str]) -> dict[str, str]:
     return {row[0]: row[2] for row in rows if row[1] == "installed"}
 
 
-def require(packages: Iterable[str]) -> dict[str, str]:
-    """The packages' versions. Raises `InputError` naming all that are missing."""
+def require(packages: Iterable[str]) -> None:
+    """Raise `InputError`, naming all that are missing."""
     wanted = sorted(set(packages))
     versions = installed_versions(wanted)
     if missing := [package for package in wanted if package not in versions]:
@@ -38,4 +38,3 @@ def require(packages: Iterable[str]) -> dict[str, str]:
             "The desktop needs Debian packages that are not installed. Run:\n"
             f"sudo apt-get install --no-install-recommends {' '.join(missing)}"
         )
-    return versions

@@ -12,6 +12,8 @@ from envs.desktop.view import CLICK, DOUBLE_CLICK, RIGHT_CLICK, TYPE, View, Widg
 _MAX_TEXT = 200
 _CLOCK = re.compile(r"\b\d{1,2}/\d{1,2}/\d{2,4}\b|\b\d{1,2}:\d\d:\d\d( [AP]M)?\b")
 _SHORTCUT = re.compile(r"\s*\((Ctrl|Shift|Alt|F\d)[^()]*\)$")
+_COMBOS = (["combo box", "toggle button"], ["combo box", "text", "toggle button"])
+"""The parts of a LibreOffice combo box."""
 _SWITCHES = {"check box": "check", "radio button": "radio", "toggle button": "toggle"}
 
 
@@ -60,8 +62,13 @@ class Screen:
         elif node.role in TABLES:
             self._rows(node, _plain(node.hint) or caption or place.group)
             return
-        elif any(child.role == "combo box" and not child.has(State.SHOWING) for child in node.children):
+        elif sorted(child.role for child in node.children) in _COMBOS:
             self._combo(node, place, caption)
+            return
+        elif node.role == "combo box" and node.has(State.SHOWING):
+            field = next((child for child in node.children if child.role == "text"), None)
+            state, accepts = (self._value(field), (CLICK, TYPE)) if field else (label, (CLICK,))
+            self._add(node, "combo", _plain(node.hint) or caption, place.group, state, accepts, field=field)
             return
         elif node.role in FIELDS and node.has(State.EDITABLE):
             role = "spin" if node.role == "spin button" else "text"
@@ -104,9 +111,7 @@ class Screen:
 
     def _combo(self, box: Node, place: _Place, caption: str) -> None:
         parts = {child.role: child for child in box.children}
-        if (button := parts.get("toggle button")) is None:
-            return
-        hidden, field = parts["combo box"], parts.get("text")
+        hidden, button, field = parts["combo box"], parts["toggle button"], parts.get("text")
         label = _plain(hidden.hint) or _plain(button.name) or caption or place.tooltip
         if field is None:
             self._add(button, "combo", label, place.group, self._entered.get(button.path))
