@@ -56,8 +56,8 @@ class ModelConfig:
     """`language_model`: a Hugging Face name or folder."""
     look_ahead: bool = True
     """`log_linear`: whether it builds and uses a model of the interface."""
-    exploration: int = option(40, least=0)
-    """`log_linear`: the most clicks on unseen menus before each training document."""
+    exploration: int = option(200, least=0)
+    """The most menus to open in a world when training first meets it."""
 
 
 @dataclass
@@ -213,7 +213,7 @@ class LoggerConfig:
     wandb: WandbConfig = field(default_factory=WandbConfig)
 
 
-HELP_POLICIES = ("label_search", "log_linear")
+HELP_POLICIES = ("label_search", "log_linear", "reward_search")
 POLICIES = ("factored", "language_model", "lstm", "random", "retrieval", *HELP_POLICIES)
 PAPER_COMPONENTS = ("recall_description", "irrelevance", "repetition", "lcs", "recall_program", "executability")
 COMPONENT_NAMES = (*PAPER_COMPONENTS, "task_completion")

@@ -112,7 +112,7 @@ def _help_conflicts(config: Config) -> Iterator[str]:
             yield f"policy={config.policy} follows help documents. Use experiment=help_docs."
         return
     if config.policy not in (*HELP_POLICIES, "random") or config.env == "household":
-        yield "data=help needs experiment=help_docs, with policy=log_linear, label_search or random."
+        yield "data=help needs experiment=help_docs, with policy=log_linear, label_search, reward_search or random."
         return
     if config.policy != "log_linear" and config.stages.irl.epochs:
         yield f"policy={config.policy} has nothing to train. Set stages.irl.epochs=0."

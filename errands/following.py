@@ -19,7 +19,7 @@ from lightning_modules.following.module import FollowingModule
 def training_parts(config: Config, checkpoint: dict[str, Any] | None) -> Parts:
     data = DocumentDataModule(config)
     digests, module = data.digests(), following_module(config, checkpoint)
-    if config.policy == "label_search" and checkpoint is None:
+    if config.policy in ("label_search", "reward_search") and checkpoint is None:
         module.map_menus(entry.document.world for entry in data.train)
     return Parts(module, data, digests | {"desktop": module.environment.info.fingerprint}, [], {})
 

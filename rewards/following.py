@@ -4,15 +4,31 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from envs.commands import Command
-from envs.desktop.view import View, Widget
+from envs.desktop.view import CLICK, DOUBLE_CLICK, RIGHT_CLICK, TYPE, View, Widget
 from rewards.spans import Match
 
 COST = 0.15
 """Of each command."""
 FAULT = 0.5
-"""Of a command that fails, or that no name asks for and that reveals nothing needed."""
+"""Of a command that fails, or that no words ask for and that reveals nothing needed."""
 BACKWARDS = 0.4
 """Of using words that stand before those of an earlier command."""
+
+_FIELDS = ("combo", "text", "spin")
+_PLACES = ("in", "into", "under", "from", "of", "for")
+_KINDS = {
+    "tab": ("tab", "row"),
+    "menu": ("menu",),
+    "dialog": ("item",),
+    "box": (*_FIELDS, "check"),
+    "list": ("combo",),
+    **dict.fromkeys(("icon", "button"), ("button", "toggle", "radio")),
+    **dict.fromkeys(("area", "bar", "toolbar", "window", "sidebar", "deck", "tool", "key"), ()),
+}
+"""The roles that a name can mean, by the noun after it."""
+_GESTURES = {"right-click": RIGHT_CLICK, "double-click": DOUBLE_CLICK}
+_LEFT_OPEN = {"menu": 0.5, "combo": 0.0}
+"""How much of its worth a click keeps if nothing is then chosen from what it opens."""
 
 
 class Step(NamedTuple):
@@ -26,10 +42,22 @@ class Step(NamedTuple):
     """None if the command failed."""
 
 
-def worth(match: Match) -> float:
-    """From 0 to 1. Help text writes a control's whole label with a capital, so other likenesses are mostly chance."""
+def worth(match: Match, widget: Widget, in_dialog: bool) -> float:
+    """How surely these words ask for this object: 0 for a mere mention, and about 1 for its label in an order."""
     span = match.span
-    return match.similarity**2 * (span.capital * (1.0 if span.whole else 0.4))
+    if span.aside or not span.whole or span.before in ("+", "press") or span.after == "+":
+        return 0.0
+    if widget.role not in _KINDS.get(span.after, (widget.role,)):
+        return 0.0
+    if span.before in _PLACES and widget.role not in _FIELDS and span.after not in ("tab", "menu"):
+        return 0.0
+    # Help text says "icon" when it means a toolbar's copy of a menu item.
+    shortcut = widget.role in _KINDS["icon"] and not in_dialog and span.after not in ("icon", "button")
+    return (match.similarity + 0.05 * span.text.count(" ")) * (0.4 if shortcut else 1.0)
+
+
+def gesture(match: Match) -> str:
+    return _GESTURES.get(match.span.before, CLICK)
 
 
 def step_rewards(steps: Sequence[Step]) -> list[float]:
@@ -42,13 +70,14 @@ def step_rewards(steps: Sequence[Step]) -> list[float]:
 
 
 def _reward(step: Step, following: Step | None) -> float:
-    leads_on = following is not None and _revealed(following.widget, step)
+    leads_on = following is not None and following.sentence == step.sentence and _revealed(following.widget, step)
     if step.match is None:
-        needed = leads_on and following is not None and following.sentence == step.sentence
-        return -COST if needed else -FAULT
-    if step.after is None or not worth(step.match):
+        return -COST if leads_on else -FAULT
+    if step.after is None or not (gain := worth(step.match, step.widget, step.before.dialog)):
         return -FAULT
-    return worth(step.match) * (leads_on or step.widget.role != "menu") - COST
+    if step.command.action == CLICK and not leads_on:
+        gain *= _LEFT_OPEN.get(step.widget.role, 1.0)
+    return gain - COST if gain and step.command.action in (gesture(step.match), TYPE) else -FAULT
 
 
 def _revealed(widget: Widget, step: Step) -> bool:

@@ -1,4 +1,4 @@
-"""Which words of a sentence could be the label of an object on the screen."""
+"""Which words of a sentence could be the label of an object on the screen, or text to type."""
 
 import re
 from functools import lru_cache
@@ -7,29 +7,36 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-_TOKEN = re.compile(r"\w+(?:[-/.']\w+)*|\S")
-_LONGEST = 9
+_TOKEN = re.compile(r"\w+(?:[-/.']\w+)*|[^\s\"\u201c\u201d]")
+_LONGEST = 10
 _SIMILAR = 0.88
-_VALUE = re.compile(r'"([^"]+)"|(?<![\w+])(\d+(?:\.\d+)?)(?!\w)')
+_TYPED = re.compile(r'\b(?:[Tt]ype|[Ee]nter) (?:"([^"]+)"|([A-Z0-9].*?)) (?:in|into|as) ')
+_ASIDE = re.compile(
+    r"^(?:The|This|These|An?|If|You|Your|It|Now|All|Each|Any)\b.*"  # it describes, or sets a condition
+    r"|\([^)]*\)"
+    r"|(?:, or|\byou (?:can|may)|\bfor example)\b.*"
+    r"|\b(?:[Tt]o (?!the\b)[a-z]+|until) (?:(?! and | - |, ).)*"  # a purpose
+    r"|\b[A-Z]\w*\W? or \W?[A-Z]\w*\W?\.$"  # a free choice
+)
 
 
 class Span(NamedTuple):
-    """Tokens `start` to `stop` of a sentence."""
+    """Characters `start` to `stop` of a sentence."""
 
     start: int
     stop: int
     text: str
-    before: str
-    """The token before it in lower case, passing over "the". Empty at the start of the sentence."""
-    after: str
-    capital: bool
-    """It begins with a capital letter that the start of the sentence does not explain."""
-    whole: bool
+    before: str = ""
+    """The token before it in lower case, passing over "the" and quotes."""
+    after: str = ""
+    whole: bool = True
     """No capitalised word adjoins it, so it is not just a part of a longer name."""
+    aside: bool = False
+    """It begins in a part of the sentence that gives no order."""
 
     @property
     def mask(self) -> int:
-        """Its tokens, as bits."""
+        """Its characters, as bits."""
         return (1 << self.stop) - (1 << self.start)
 
 
@@ -45,33 +52,35 @@ def words(text: str) -> str:
 
 @lru_cache(maxsize=1 << 12)
 def spans(sentence: str) -> dict[Span, str]:
-    """Every run of tokens from a word to a word, with its `words`. None crosses the dash of a menu path."""
-    found = list(_TOKEN.finditer(sentence))
+    """The `words` of every run that begins with a capital, the sentence's first aside, and crosses no menu dash."""
+    found, asides = list(_TOKEN.finditer(sentence)), [aside.span() for aside in _ASIDE.finditer(sentence)]
     tokens = [token[0] for token in found]
     capitals = [index > 0 and token[0].isupper() for index, token in enumerate(tokens)] + [False]
     runs = {}
-    for start in (index for index, token in enumerate(tokens) if token[0].isalnum()):
-        before = next((token.lower() for token in reversed(tokens[:start]) if token.lower() != "the"), "")
-        for stop in range(start + 1, min(start + _LONGEST, len(tokens)) + 1):
-            if tokens[stop - 1] == "-":
+    for first in (index for index, capital in enumerate(capitals) if capital):
+        before = next((token.lower() for token in reversed(tokens[:first]) if token.lower() != "the"), "")
+        start = found[first].start()
+        aside = any(begin <= start < end for begin, end in asides)
+        for last in range(first, min(first + _LONGEST, len(tokens))):
+            if tokens[last] == "-":
                 break
-            if tokens[stop - 1][0].isalnum():
-                text, after = sentence[found[start].start() : found[stop - 1].end()], "".join(tokens[stop : stop + 1])
-                whole = not (capitals[start - 1] or capitals[stop])
-                runs[Span(start, stop, text, before, after.lower(), capitals[start], whole)] = words(text)
+            if tokens[last][0].isalnum():
+                text, after = sentence[start : found[last].end()], "".join(tokens[last + 1 : last + 2]).lower()
+                whole = not (capitals[first - 1] or capitals[last + 1])
+                runs[Span(start, start + len(text), text, before, after, whole, aside)] = words(text)
     return runs
 
 
 @lru_cache(maxsize=1 << 19)
 def matches(sentence: str, label: str) -> tuple[Match, ...]:
-    """The spans that resemble the label, or are a name with which it begins. Of two that overlap, the closer one."""
+    """The spans that resemble the label, or with which it begins or ends. Of two that overlap, the closer one."""
     wanted, runs = words(label), spans(sentence)
     close = process.extract(wanted, runs, scorer=Indel.normalized_similarity, score_cutoff=_SIMILAR, limit=None)
     found = [Match(span, similarity) for _, similarity, span in close]
     found += [
         Match(span, Indel.normalized_similarity(text, wanted))
-        for span, text in _names(sentence)
-        if wanted.startswith(f"{text} ")
+        for span, text in reversed(runs.items())
+        if span.whole and (wanted.startswith(f"{text} ") or wanted.endswith(f" {text}"))
     ]
     kept: list[Match] = []
     for match in found:
@@ -82,11 +91,5 @@ def matches(sentence: str, label: str) -> tuple[Match, ...]:
 
 @lru_cache(maxsize=1 << 12)
 def values(sentence: str) -> tuple[Span, ...]:
-    """What could be typed: quoted text and numbers."""
-    texts = {quoted or number for quoted, number in _VALUE.findall(sentence)}
-    return tuple(span for span in spans(sentence) if span.text in texts)
-
-
-@lru_cache(maxsize=1 << 12)
-def _names(sentence: str) -> list[tuple[Span, str]]:
-    return [(span, text) for span, text in reversed(spans(sentence).items()) if span.capital and span.whole]
+    """What the sentence says to type, as in "Enter 12 in the Width box"."""
+    return tuple(Span(*found.span(group := found.lastindex or 0), found[group]) for found in _TYPED.finditer(sentence))

@@ -8,7 +8,7 @@ from envs.commands import Command
 from envs.desktop.view import TYPE, View, Widget
 from lightning_modules.following.model import DEPTH, InterfaceModel, can_open, click
 from rewards.following import COST, Step, worth
-from rewards.spans import Match, Span, matches, values
+from rewards.spans import Match, Span, matches, spans, values
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Progress:
     view: View
     sentence: int = 0
     used: int = 0
-    """Tokens, as bits."""
+    """Characters, as bits."""
     unnamed: int = 0
     """How many commands in a row no word has asked for."""
     steps: list[Step] = field(default_factory=list)
@@ -27,17 +27,20 @@ class Progress:
     def unused(self, label: str) -> Iterator[Match]:
         return (match for match in matches(self.sentences[self.sentence], label) if not match.span.mask & self.used)
 
+    def goals(self, widget: Widget, clicks: int = 0) -> Iterator["Goal"]:
+        for match in self.unused(widget.label):
+            gain = worth(match, widget, self.view.dialog) * (1 if widget.enabled else 0.8)
+            yield Goal(widget, match, clicks, gain - COST * clicks)
+
 
 class Goal(NamedTuple):
     """An object that unused words name, and how many clicks stand before it."""
 
     widget: Widget
     match: Match
-    clicks: int = 0
-
-    @property
-    def value(self) -> float:
-        return worth(self.match) - COST * self.clicks
+    clicks: int
+    value: float
+    """What using it would earn, less the cost of those clicks."""
 
 
 class Action(NamedTuple):
@@ -55,24 +58,28 @@ class Action(NamedTuple):
 
 
 def actions(progress: Progress, model: InterfaceModel) -> list[Action]:
-    """Spans that resemble no label are left out, since no command could earn anything with them."""
+    """Spans that resemble no label are left out, and a sentence with no names asks for nothing."""
     found, view = [Action()], progress.view
     for widget in (widget for widget in view.widgets if widget.enabled):
-        for match in progress.unused(widget.label):
-            found += _named(progress, widget, match)
-        if progress.unnamed < DEPTH and can_open(widget):
-            behind = model.reachable((view.title, widget.id))
-            goals = [Goal(other, match, clicks) for other, clicks in behind for match in progress.unused(other.label)]
-            best = max(goals, key=lambda goal: (goal.value, -goal.match.span.start), default=None)
-            found.append(Action(click(widget), widget, best))
+        for goal in progress.goals(widget):
+            found += _named(progress, goal)
+        if progress.unnamed < DEPTH and can_open(widget) and spans(progress.sentences[progress.sentence]):
+            goals = [goal for behind in model.reachable((view.title, widget.id)) for goal in progress.goals(*behind)]
+            useful = (goal for goal in goals if goal.value > 0)
+            found.append(Action(click(widget), widget, max(useful, key=_preference, default=None)))
     return found
 
 
-def _named(progress: Progress, widget: Widget, match: Match) -> Iterator[Action]:
+def _preference(goal: Goal) -> tuple[int, float]:
+    return -goal.match.span.start, goal.value
+
+
+def _named(progress: Progress, goal: Goal) -> Iterator[Action]:
+    widget, match, *_ = goal
     for action in widget.accepts:
         if action != TYPE:
-            yield Action(Command(action, (widget.id,)), widget, Goal(widget, match))
+            yield Action(Command(action, (widget.id,)), widget, goal)
             continue
         for span in values(progress.sentences[progress.sentence]):
             if not span.mask & (progress.used | match.span.mask):
-                yield Action(Command(TYPE, (widget.id, span.text)), widget, Goal(widget, match), span)
+                yield Action(Command(TYPE, (widget.id, span.text)), widget, goal, span)

@@ -1,32 +1,24 @@
-"""Training episodes that follow no text, and open menus that the model has not seen."""
+"""An episode that follows no text, and opens the menus of a world that training meets for the first time."""
 
 from collections.abc import Iterator
 
-from envs.desktop.view import Widget
-from lightning_modules.following.model import InterfaceModel, Key, Transition, can_open, click
-from lightning_modules.following.screen import Screen
+from envs.protocol import World
+from lightning_modules.following.model import InterfaceModel, Transition, can_open, click
+from lightning_modules.following.screen import Observer, Screen
 
 
-def explore(screen: Screen, model: InterfaceModel, commands: int) -> Iterator[Transition]:
-    """Depth first, and in a fixed order, so that every run asks the cache for the same prefixes."""
-    tried: set[Key] = set()
-
-    def unseen(title: str, widget: Widget) -> bool:
-        key = title, widget.id
-        return widget.role == "menu" and can_open(widget) and key not in model.revealed and key not in tried
-
-    def promising(title: str, widget: Widget) -> bool:
-        if widget.role != "menu" or not can_open(widget) or (title, widget.id) in tried:
-            return False
-        return unseen(title, widget) or any(unseen(title, other) for other, _ in model.reachable((title, widget.id)))
-
-    depths: dict[str, int] = {}
+def explore(observer: Observer, world: World, model: InterfaceModel, commands: int) -> Iterator[Transition]:
+    """Depth first, which needs no reset, and in a fixed order, so that every run asks the cache for the same steps."""
+    if not commands or (visit := (world.key, "")) in model.revealed:
+        return
+    yield Transition(visit, ())
+    screen, tried = Screen(observer, world), set[str]()
+    first_seen: dict[str, int] = {}
     for step in range(commands):
         view = screen.view
-        for widget in view.widgets:
-            depths.setdefault(widget.id, step)
-        if not (menus := [widget for widget in view.widgets if promising(view.title, widget)]):
+        menus = [widget for widget in view.widgets if widget.role == "menu" and can_open(widget)]
+        if not (menus := [menu for menu in menus if menu.id not in tried]):
             return
-        menu = max(menus, key=lambda widget: depths[widget.id])
-        tried.add((view.title, menu.id))
+        menu = max(menus, key=lambda widget: first_seen.setdefault(widget.id, step))
+        tried.add(menu.id)
         yield Transition.of(view, menu, screen.do(click(menu)) or view)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from envs.desktop.view import CLICK, TYPE
 from lightning_modules.following.actions import Action, Goal, Progress
 from lightning_modules.following.model import InterfaceModel
-from rewards.following import worth
-from rewards.spans import matches, words
+from rewards.following import gesture
+from rewards.spans import matches, spans, words
 
 Feature = tuple[str, float]
 
@@ -16,16 +17,17 @@ class Features:
     def __init__(self, progress: Progress, actions: Sequence[Action], model: InterfaceModel) -> None:
         self.progress, self.model = progress, model
         self.text = progress.sentences[progress.sentence]
-        self.goals = [action.goal for action in actions if action.goal and worth(action.goal.match) > 0.5]
+        self.goals = [action.goal for action in actions if action.goal and action.goal.value > 0]
         last = progress.steps[-1] if progress.steps else None
         self.old = {widget.id for widget in last.before.widgets} if last else None
-        self.in_menu = last is not None and last.widget.role == "menu"
+        self.in_menu = last is not None and last.widget.role in ("menu", "combo") and last.command.action == CLICK
 
     def __call__(self, action: Action) -> Iterator[Feature]:
         if action.command is None or action.widget is None:
             yield "next sentence", 1
             yield "next sentence, menu open", self.in_menu
             yield "next sentence, a name in view", any(not goal.clicks for goal in self.goals)
+            yield "next sentence, a name further on", any(goal.clicks for goal in self.goals)
             return
         widget, key = action.widget, (self.progress.view.title, action.widget.id)
         kind = "named" if action.match else "unnamed"
@@ -37,38 +39,33 @@ class Features:
         yield "used before", any(step.widget.id == widget.id for step in self.progress.steps)
         yield f"already on {widget.role}", widget.state is True
         if action.goal:
-            yield from self._goal(action.goal)
-            yield f"{action.command.action} after '{action.goal.match.span.before}'", action.match is not None
-        if not action.match:
+            yield from self._goal(action.goal, action.command.action)
+        if action.match:
+            yield "the words give its gesture", action.command.action in (gesture(action.match), TYPE)
+        else:
             yield "ahead: unknown", key not in self.model.revealed
             yield "ahead: nothing", action.goal is None
-            yield "ahead: best reward", action.goal.value if action.goal else 0
             yield "ahead: length", action.goal.clicks / 2 if action.goal else 0
             yield "ahead: mean reward", self.model.mean_reward(key)
 
-    def _goal(self, goal: Goal) -> Iterator[Feature]:
-        widget, (span, similarity), _ = goal
+    def _goal(self, goal: Goal, action: str) -> Iterator[Feature]:
+        widget, (span, similarity), _, value = goal
         rivals = [other for other in self.goals if other.match.span.mask & span.mask]
-        yield "similarity", 4 * (similarity - 1)
-        yield f"capital {span.capital}, whole {span.whole}", 1
-        yield f"before '{span.before}'", 1
-        yield f"after '{span.after}' {widget.role}", 1
-        yield (
-            "an earlier name is in view",
-            any(not other.clicks and other.match.span.stop <= span.start for other in self.goals),
-        )
+        names = (other for other in spans(self.text) if not other.mask & (self.progress.used | span.mask))
+        earlier = [other for other in self.goals if other.match.span.stop <= span.start]
+        yield "reward of the words", value
+        yield "a mere mention", value <= 0
+        yield "short of the words' best reward", 3 * (max([value, *(other.value for other in rivals)]) - value)
+        yield "similarity", 2 * (similarity - 1)
+        yield f"before '{span.before}'", 0.5
+        yield f"after '{span.after}' {widget.role}", 0.5
+        yield f"{action} {widget.role}, no other name", all(other.aside for other in names)
+        yield "an earlier name is in view", any(not other.clicks for other in earlier)
+        yield "an earlier name is further on", any(other.clicks for other in earlier)
         yield "behind used words", self.progress.used >> span.stop > 0
-        yield (
-            "part of a longer name",
-            any(other.match.span.mask.bit_count() > span.mask.bit_count() for other in rivals),
-        )
-        yield "a nearer object has the name", any(other.clicks < goal.clicks for other in rivals)
         yield "names the window", words(span.text) == words(self.progress.view.title)
-        yield (
-            "its group is named",
-            any(match.span.capital and match.span != span for match in matches(self.text, widget.group)),
-        )
-        yield "ahead: later names", self._later_names(goal)
+        yield "its group is named", any(match.span.start != span.start for match in matches(self.text, widget.group))
+        yield f"ahead: later names, {widget.role}", self._later_names(goal)
 
     def _later_names(self, goal: Goal) -> bool:
         """Whether the click is known to reveal what the rest of the sentence, or the next one, names."""
@@ -76,8 +73,6 @@ class Features:
         used, later = progress.used | goal.match.span.mask, progress.sentences[progress.sentence + 1 :][:1]
         for widget in self.model.revealed.get((progress.view.title, goal.widget.id), {}).values():
             here = (match for match in matches(self.text, widget.label) if not match.span.mask & used)
-            if any(
-                worth(match) > 0.5 for match in (*here, *(one for text in later for one in matches(text, widget.label)))
-            ):
+            if any(here) or any(matches(text, widget.label) for text in later):
                 return True
         return False

@@ -54,10 +54,9 @@ class FollowingModule(StagedModule):
 
     def map_menus(self, worlds: Iterable[World]) -> None:
         """Open every menu of these worlds, for the baseline that searches instead of learning."""
-        for world in dict.fromkeys(worlds):
-            while transitions := self._explore(world):
-                for transition in transitions:
-                    self.model.add(transition)
+        for world in worlds:
+            for transition in self._explore(world):
+                self.model.add(transition)
 
     def training_step(self, batch: DocumentBatch, batch_index: int) -> Tensor:
         config, policy, seen, each = self.config.stages.irl, self.policy, [], []
@@ -91,7 +90,7 @@ class FollowingModule(StagedModule):
 
     def _explore(self, world: World) -> list[Transition]:
         commands = self.config.model.exploration * self.config.model.look_ahead
-        return list(explore(Screen(self.environment, world), self.model, commands))
+        return list(explore(self.environment, world, self.model, commands))
 
     def _loss(self, policy: LogLinear, episodes: list[Episode]) -> Tensor:
         """A sentence's choices answer for the reward from there on, against what the other episodes got from there."""

@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lightning_modules.following.actions import Action, Progress
+from envs.desktop.view import TYPE
+from lightning_modules.following.actions import Action, Goal, Progress
 from lightning_modules.following.features import Features
 from lightning_modules.following.model import InterfaceModel
-from rewards.following import worth
+from rewards.following import gesture
 
 _SLOTS = 1 << 16
 
@@ -77,11 +78,23 @@ class LabelSearch(Follower):
         last = progress.steps[-1] if progress.steps else None
         old = {widget.id for widget in last.before.widgets} if last else set()
         ranks = {
-            index: (goal.match.span.start, -goal.match.similarity, goal.clicks, widget.id in old, typed is None)
-            for index, (_, widget, goal, typed) in enumerate(actions)
-            if widget and goal and worth(goal.match) > 0.5 and (widget.role == "menu" or not goal.clicks)
+            index: (goal.match.span.start, -self.merit(action, goal), widget.id in old, action.typed is None)
+            for index, action in enumerate(actions)
+            if (widget := action.widget) and (goal := action.goal) and self.merit(action, goal) > 0
+            if widget.role == "menu" or not goal.clicks
         }
         return min(ranks, key=ranks.__getitem__, default=0), None
+
+    def merit(self, action: Action, goal: Goal) -> float:
+        return (goal.match.similarity - 0.01 * goal.clicks) * (goal.match.span.whole and goal.match.similarity > 0.8)
+
+
+class RewardSearch(LabelSearch):
+    """The same, but it reads names by the reward's rules. What the learner gains over it is due to learning."""
+
+    def merit(self, action: Action, goal: Goal) -> float:
+        assert action.command
+        return goal.value * (bool(goal.clicks) or action.command.action in (gesture(goal.match), TYPE))
 
 
 class Uniform(Follower):
@@ -100,7 +113,12 @@ class Uniform(Follower):
         return int(np.random.default_rng(state).integers(len(actions))), None
 
 
-FOLLOWERS: dict[str, type[Follower]] = {"log_linear": LogLinear, "label_search": LabelSearch, "random": Uniform}
+FOLLOWERS: dict[str, type[Follower]] = {
+    "log_linear": LogLinear,
+    "label_search": LabelSearch,
+    "reward_search": RewardSearch,
+    "random": Uniform,
+}
 
 
 @lru_cache(maxsize=1 << 14)
