@@ -19,7 +19,7 @@ def main(groups: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.
     if unknown := set(groups or ()) - GROUPS.keys():
         raise typer.BadParameter(f"there is no group {unknown.pop()}")
     with tempfile.TemporaryDirectory() as folder:
-        rows = [row for name in groups or GROUPS for row in GROUPS[name](Path(folder))]
+        rows = [row for name in groups or GROUPS for row in GROUPS[name](Path(tempfile.mkdtemp(dir=folder)))]
     cells = [[row.work, row.measured, row.target + (": MISSED" if row.met is False else "")] for row in rows]
     typer.echo(markdown_text([["work", "measured", "target"], *cells]))
     raise typer.Exit(any(row.met is False for row in rows))
