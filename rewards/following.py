@@ -45,7 +45,7 @@ class Step(NamedTuple):
 def worth(match: Match, widget: Widget, in_dialog: bool) -> float:
     """How surely these words ask for this object: 0 for a mere mention, and about 1 for its label in an order."""
     span = match.span
-    if span.aside or not span.whole or span.before in ("+", "press") or span.after == "+":
+    if span.aside or not span.whole or span.before in ("+", "press", "a", "an") or span.after == "+":
         return 0.0
     if widget.role not in _KINDS.get(span.after, (widget.role,)):
         return 0.0

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from envs.commands import Command
@@ -9,6 +11,8 @@ from envs.desktop.view import TYPE, View, Widget
 from lightning_modules.following.model import DEPTH, InterfaceModel, can_open, click
 from rewards.following import COST, Step, worth
 from rewards.spans import Match, Span, matches, spans, values
+
+_ENTRIES = Widget("", "item", ""), Widget("", "tab", "")
 
 
 @dataclass
@@ -26,6 +30,12 @@ class Progress:
 
     def unused(self, label: str) -> Iterator[Match]:
         return (match for match in matches(self.sentences[self.sentence], label) if not match.span.mask & self.used)
+
+    def names_more_than(self, actions: Sequence["Action"]) -> bool:
+        """Whether the sentence asks for something that is not on the screen."""
+        taken = reduce(or_, (action.match.span.mask for action in actions if action.match), self.used)
+        rest = (span for span in spans(self.sentences[self.sentence]) if not span.mask & taken)
+        return any(worth(Match(span, 1), entry, True) for span in rest for entry in _ENTRIES)
 
     def goals(self, widget: Widget, clicks: int = 0) -> Iterator["Goal"]:
         for match in self.unused(widget.label):
@@ -58,7 +68,7 @@ class Action(NamedTuple):
 
 
 def actions(progress: Progress, model: InterfaceModel) -> list[Action]:
-    """Spans that resemble no label are left out, and a sentence with no names asks for nothing."""
+    """Spans that resemble no label are left out, and so is a blind search when every name is in view."""
     found, view = [Action()], progress.view
     for widget in (widget for widget in view.widgets if widget.enabled):
         for goal in progress.goals(widget):
@@ -66,8 +76,9 @@ def actions(progress: Progress, model: InterfaceModel) -> list[Action]:
         if progress.unnamed < DEPTH and can_open(widget) and spans(progress.sentences[progress.sentence]):
             goals = [goal for behind in model.reachable((view.title, widget.id)) for goal in progress.goals(*behind)]
             useful = (goal for goal in goals if goal.value > 0)
-            found.append(Action(click(widget), widget, max(useful, key=_preference, default=None)))
-    return found
+            if (best := max(useful, key=_preference, default=None)) or widget.role != "combo":
+                found.append(Action(click(widget), widget, best))
+    return found if progress.names_more_than(found) else [one for one in found if one.goal or not one.command]
 
 
 def _preference(goal: Goal) -> tuple[int, float]:

@@ -6,7 +6,7 @@ from envs.desktop.view import CLICK, TYPE
 from lightning_modules.following.actions import Action, Goal, Progress
 from lightning_modules.following.model import InterfaceModel
 from rewards.following import gesture
-from rewards.spans import matches, spans, words
+from rewards.spans import matches, words
 
 Feature = tuple[str, float]
 
@@ -18,6 +18,7 @@ class Features:
         self.progress, self.model = progress, model
         self.text = progress.sentences[progress.sentence]
         self.goals = [action.goal for action in actions if action.goal and action.goal.value > 0]
+        self.hidden = progress.names_more_than(actions)
         last = progress.steps[-1] if progress.steps else None
         self.old = {widget.id for widget in last.before.widgets} if last else None
         self.in_menu = last is not None and last.widget.role in ("menu", "combo") and last.command.action == CLICK
@@ -39,7 +40,7 @@ class Features:
         yield "used before", any(step.widget.id == widget.id for step in self.progress.steps)
         yield f"already on {widget.role}", widget.state is True
         if action.goal:
-            yield from self._goal(action.goal, action.command.action)
+            yield from self._goal(action.goal)
         if action.match:
             yield "the words give its gesture", action.command.action in (gesture(action.match), TYPE)
         else:
@@ -48,10 +49,9 @@ class Features:
             yield "ahead: length", action.goal.clicks / 2 if action.goal else 0
             yield "ahead: mean reward", self.model.mean_reward(key)
 
-    def _goal(self, goal: Goal, action: str) -> Iterator[Feature]:
+    def _goal(self, goal: Goal) -> Iterator[Feature]:
         widget, (span, similarity), _, value = goal
         rivals = [other for other in self.goals if other.match.span.mask & span.mask]
-        names = (other for other in spans(self.text) if not other.mask & (self.progress.used | span.mask))
         earlier = [other for other in self.goals if other.match.span.stop <= span.start]
         yield "reward of the words", value
         yield "a mere mention", value <= 0
@@ -59,7 +59,8 @@ class Features:
         yield "similarity", 2 * (similarity - 1)
         yield f"before '{span.before}'", 0.5
         yield f"after '{span.after}' {widget.role}", 0.5
-        yield f"{action} {widget.role}, no other name", all(other.aside for other in names)
+        yield f"{widget.role}, a name is out of view {self.hidden}", not goal.clicks
+        yield f"{widget.role}, its name comes again further on", any(other.clicks > goal.clicks for other in rivals)
         yield "an earlier name is in view", any(not other.clicks for other in earlier)
         yield "an earlier name is further on", any(other.clicks for other in earlier)
         yield "behind used words", self.progress.used >> span.stop > 0

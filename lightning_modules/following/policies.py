@@ -16,6 +16,8 @@ from lightning_modules.following.model import InterfaceModel
 from rewards.following import gesture
 
 _SLOTS = 1 << 16
+_FIRST_WEIGHTS = {"unnamed": -2, "next sentence, menu open": -2, "reward of the words": 2}
+"""The rest start at 0. If these did, early episodes would wander, and the policy would often learn to do nothing."""
 
 
 class Decision(NamedTuple):
@@ -44,8 +46,8 @@ class LogLinear(Follower):
     def __init__(self) -> None:
         super().__init__()
         self.weights = nn.Parameter(torch.zeros(_SLOTS))
-        # From 0, early episodes would wander through menus, and the policy would learn to do nothing.
-        self.weights.data[[_slot(name) for name in ("unnamed", "next sentence, menu open")]] = -2
+        for name, weight in _FIRST_WEIGHTS.items():
+            self.weights.data[_slot(name)] = weight
 
     def choose(
         self, progress: Progress, actions: Sequence[Action], model: InterfaceModel, random: np.random.Generator | None
