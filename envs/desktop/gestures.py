@@ -1,5 +1,6 @@
 """Carrying out a command on a widget."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from envs.desktop.atspi import Bus, Refused, State
@@ -13,7 +14,7 @@ PARKING = (1399, 999)
 _EVENTS = {CLICK: "b1c", DOUBLE_CLICK: "b1d", RIGHT_CLICK: "b3c"}
 
 
-async def click(bus: Bus, target: Target, action: str) -> None:
+async def click(bus: Bus, target: Target, action: str, rest: Callable[[], Awaitable[None]]) -> None:
     """Mostly with the real pointer: a button pressed over the bus would block it for as long as its dialog is open."""
     node, role = target.node, target.widget.role
     if role == "document":
@@ -24,7 +25,12 @@ async def click(bus: Bus, target: Target, action: str) -> None:
             await bus.call(node.path, "Selection.ClearSelection")
     else:
         x, y, width, height = await bus.call(node.path, "Component.GetExtents", "u", 0)
-        await bus.pointer(x + min(width // 2, 40), y + height // 2, _EVENTS[action])
+        place = x + min(width // 2, 40), y + height // 2
+        # The toolkit asks where the pointer is now, so it must stay until the application has dealt with the click.
+        await bus.pointer(*place, "abs")
+        await rest()
+        await bus.pointer(*place, _EVENTS[action])
+        await rest()
         await bus.pointer(*PARKING, "abs")
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from envs.commands import Command, Program
 from envs.desktop import gestures
@@ -16,9 +17,12 @@ from envs.errors import EnvironmentFailure
 
 MAX_TYPED = 1000
 
+_BRIEF_QUIET = 0.025
 _SHORT_QUIET = 0.04
-_LONG_QUIET = 0.55
-"""LibreOffice starts to bring its toolbars and sidebar up to date up to 0.45 s after a change."""
+_LONG_QUIET = 0.45
+"""LibreOffice swaps its toolbars and sidebar panels on timers of about 0.3 s."""
+_TOOLBAR_QUIET = 0.7
+"""It enables and disables their buttons later still."""
 _PATIENCE = 5.0
 _VARIABLES = {
     "AT_SPI_BUS_ADDRESS": "unix:path=/run/bus",
@@ -94,6 +98,10 @@ class Instance:
             return f"there is no '{command.arguments[0]}' on the screen"
         if problem := _problem(command, target):
             return problem
+        if target.late:
+            await self._rest(_TOOLBAR_QUIET)
+            if not (await self.bus.call(target.node.path, "Accessible.GetState"))[0] & State.SENSITIVE:
+                return f"'{target.widget.id}' is disabled"
         self.done += (command,)
         self._only_menus &= target.widget.role == "menu"
         try:
@@ -120,7 +128,7 @@ class Instance:
         if not target.node.has(State.SHOWING):
             await gestures.reveal(self.bus, target)
             await self._rest(_SHORT_QUIET)
-        await gestures.click(self.bus, target, command.action)
+        await gestures.click(self.bus, target, command.action, partial(self._rest, _BRIEF_QUIET))
         if command.action == CLICK and target.widget.role == "row" and target.node.has(State.EXPANDABLE):
             await self._rest(_SHORT_QUIET)
             await gestures.expand(self.bus, target)

@@ -25,6 +25,8 @@ class Target(NamedTuple):
     """What is clicked."""
     field: Node | None = None
     """What is typed into."""
+    late: bool = False
+    """It is on a main window's toolbar, whose values and greying trail the document, and are left out of the view."""
 
 
 class _Place(NamedTuple):
@@ -48,6 +50,8 @@ class Screen:
         self.popup = popup
         self._entered = entered
         self._uses: Counter[str] = Counter()
+        bars = [node for node in window.walk() if node.role == "tool bar" and window.role == "frame"]
+        self._late = {node.path for bar in bars for node in bar.walk()}
         self._visit(popup or window, _Place(opener if popup and popup.role == "window" else ""))
         title = _plain(window.name)
         if window.role == "alert":
@@ -104,7 +108,7 @@ class Screen:
     def _button(self, node: Node, label: str, place: _Place) -> None:
         if not label:
             return
-        if node.role == "push button" or place.toolbar:  # A toolbar's marks follow the cursor, and come late.
+        if node.role == "push button" or place.toolbar:
             self._add(node, "button", label, place.group, None)
         else:
             self._add(node, _SWITCHES[node.role], label, place.group, node.has(State.CHECKED))
@@ -154,8 +158,10 @@ class Screen:
         self._uses[name] += 1
         if self._uses[name] > 1:
             name = f"{name}#{self._uses[name]}"
-        widget = Widget(name, role, label, group, state, role == "document" or node.has(State.SENSITIVE), accepts)
-        self.targets[name] = Target(widget, node, field)
+        if late := node.path in self._late:
+            state = None
+        enabled = late or role == "document" or node.has(State.SENSITIVE)
+        self.targets[name] = Target(Widget(name, role, label, group, state, enabled, accepts), node, field, late)
 
 
 def _plain(text: str) -> str:

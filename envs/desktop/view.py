@@ -28,6 +28,7 @@ class Widget(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     state: str | bool | None = None
     """The text of a field or combo box, or whether it is checked, selected or open. None if that does not apply."""
     enabled: bool = True
+    """Always true on a main window's toolbars, where a command can still fail because the widget is disabled."""
     accepts: tuple[str, ...] = (CLICK,)
     """The actions that it takes when it is enabled."""
 
