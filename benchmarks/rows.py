@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import errands
 from benchmarks import simulator
@@ -132,7 +132,8 @@ def prediction(bench: Bench) -> Iterator[Row]:
     corpus = bench.data.corpus
     texts, model = [example.description for example in corpus.examples("test", None, programs=False)], errands.load(run)
     times = []
-    for some in (*texts[:100], texts[100:]):
+    requests: list[Any] = [*texts[:100], texts[100:]]
+    for some in requests:
         started = time.perf_counter()
         model.predict(some)
         times.append(time.perf_counter() - started)

@@ -109,7 +109,8 @@ def build_trainer(config: Config, callbacks: Sequence[Callback], folder: Path) -
 @contextmanager
 def trainer_mistakes(*others: type[Exception]) -> Iterator[None]:
     """Turn Lightning's complaints about its arguments into one message."""
+    mistakes: tuple[type[Exception], ...] = (MisconfigurationException, *others)
     try:
         yield
-    except (MisconfigurationException, *others) as error:
+    except mistakes as error:
         raise InputError(f"trainer: {error}") from error

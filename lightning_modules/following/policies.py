@@ -25,7 +25,7 @@ class Decision(NamedTuple):
 
     sentence: int
     chosen: int
-    count: int
+    actions: int
     rows: np.ndarray
     """[entries]: the action that each feature belongs to."""
     slots: np.ndarray
@@ -63,7 +63,7 @@ class LogLinear(Follower):
 
     def log_probs(self, decisions: Sequence[Decision]) -> Tensor:
         """[decisions], with gradient."""
-        counts, width = torch.tensor([one.count for one in decisions]), max(one.count for one in decisions)
+        counts, width = torch.tensor([one.actions for one in decisions]), max(one.actions for one in decisions)
         parts = ((one.rows + width * index, one.slots, one.values) for index, one in enumerate(decisions))
         cells, slots, values = (torch.from_numpy(np.concatenate(part)) for part in zip(*parts, strict=True))
         logits = torch.zeros(len(decisions) * width).index_add(0, cells, self.weights[slots] * values.float())

@@ -22,6 +22,15 @@ _CONTEXT_SCALE = 6.0
 """The context is an average of small outputs. Unscaled, the previous command drowns it and the text is ignored."""
 
 
+class _Weights(nn.LSTM):
+    """Only its parameters are used. `packed.recur` does the rest."""
+
+    weight_ih_l0: Tensor
+    weight_hh_l0: Tensor
+    bias_ih_l0: Tensor
+    bias_hh_l0: Tensor
+
+
 class Memory(NamedTuple):
     attention: Attention
     summary: Tensor
@@ -49,9 +58,9 @@ class LstmPolicy(InventoryPolicy):
         super().__init__(inventory)
         self.config = config
         self.embeddings = nn.Parameter(torch.randn(len(inventory) + 1, dimension) / dimension**0.5)
-        self.encoder = nn.LSTM(dimension, config.hidden_size, batch_first=True)
+        self.encoder = _Weights(dimension, config.hidden_size)
         self.query = nn.Linear(dimension, config.hidden_size, bias=False)
-        self.decoder = nn.LSTM(dimension + config.hidden_size, config.hidden_size, batch_first=True)
+        self.decoder = _Weights(dimension + config.hidden_size, config.hidden_size)
         self.output = nn.Linear(config.hidden_size, dimension, bias=False)
         self.register_buffer("centre", torch.zeros(dimension))
         self.input_length = _INPUT_SCALE * dimension**0.5
@@ -135,7 +144,7 @@ class LstmPolicy(InventoryPolicy):
         return rows.masked_fill(torch.rand(len(rows), device=rows.device) < self.config.word_dropout, blank)
 
 
-def _gate_table(lstm: nn.LSTM, inputs: Tensor) -> Tensor:
+def _gate_table(lstm: _Weights, inputs: Tensor) -> Tensor:
     """[inputs + 1, 4 * hidden]: what each of the LSTM's leading inputs adds to its gates, and then what zeros add."""
     weight = lstm.weight_ih_l0[:, : inputs.shape[1]]
     return functional.linear(functional.pad(inputs, (0, 0, 0, 1)), weight, lstm.bias_ih_l0 + lstm.bias_hh_l0)
