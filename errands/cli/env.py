@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Coroutine
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -129,9 +130,10 @@ def _examples(environment: "Environment", file: Path | None, world: str | None) 
         return [checks.example(row, True) for row in read_rows(file, "example")[:4]]
     if world:
         return [Example("made up", "", world=checks.world(decode_json(world, "--world", Any), "--world"))]
-    try:
-        if environment.info.name == "household":
+    if environment.info.name == "household":
+        with suppress(InputError):  # it may have other scenes
             return _examples(environment, STARTER_ROOT / "val.jsonl", None)
+    try:
         environment.validate(World.of(None))
     except InputError as error:
         raise InputError(f"Give --examples or --world, since the default was refused: {error}") from error
@@ -145,7 +147,9 @@ def relay(
     agent_token_file: Annotated[
         Path | None, typer.Option(help="A token for the agent alone.", show_default="--token-file")
     ] = None,
-    patience: Annotated[float, typer.Option(min=0.1, max=86400, help="Seconds to wait for the agent's return.")] = 60.0,
+    patience: Annotated[
+        float, typer.Option(min=0.1, max=86400, help="Seconds to wait for the agent's return.")
+    ] = 100.0,
     timeout: Timeout = 60.0,
     join: Join = None,
     advertise: Advertise = None,

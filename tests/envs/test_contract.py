@@ -143,5 +143,5 @@ def test_each_fault_is_named(broken, message):
 
 
 def test_a_world_that_is_refused_is_reported(root):
-    with pytest.raises(InputError, match="examples: raised InputError: world: Expected `object`"):
-        check_environment(Household(root))
+    with pytest.raises(InputError, match=r"examples: raised InputError: .* has no scene 'attic'"):
+        check_environment(Household(root), [Example("a", "", world=World.of({"scene": "attic"}))])

@@ -8,6 +8,8 @@ import pytest
 from pytorch_lightning import Callback
 
 from envs.errors import EnvironmentFailure
+from envs.household import Household
+from errands.cli.check import STARTER_ROOT
 from tests.jobs.conftest import corpus, one_thread, small  # noqa: F401
 from tests.jobs.support import TRAIN, assert_same_run, checkpoint, finish, start, train
 from tests.remote.services import report, until, unused_port
@@ -31,6 +33,13 @@ def serve_cache(services, *arguments):
     return services.spawn("cache", "serve", "--store", services.store, "--port", unused_port(), *arguments)
 
 
+def test_training_through_a_cache_gives_the_same_run(services, quick, local, tmp_path):
+    cache = services.cache(Household(STARTER_ROOT))
+    assert_same_run(local, train(*quick, *remote(cache), f"run_dir={tmp_path / 'run'}"))
+    assert report(cache.address).counts.misses > 50
+
+
+@pytest.mark.slow
 def test_the_default_recipe_learns_the_same_through_a_cache_and_then_from_its_store_alone(services, quick, tmp_path):
     settings = [*quick, "experiment=default", "model.hidden_size=16", "stages.irl.epochs=1", "decoding.samples=8"]
     settings += [f"stages.{stage}.least_examples=0" for stage in ("supervised", "irl")]

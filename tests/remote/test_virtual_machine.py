@@ -14,6 +14,7 @@ from envs.errors import EnvironmentFailure
 from envs.protocol import Verdict, World
 from envs.remote.access import Address, read_token
 from envs.remote.resetting.qemu import QemuSnapshot
+from envs.remote.verify import service_problems
 from tests.jobs.conftest import one_thread  # noqa: F401
 from tests.jobs.support import assert_same_run, train
 from tests.remote.services import report, until
@@ -81,18 +82,20 @@ def test_training_on_a_guest_that_is_restored_at_every_reset(services, guest, tm
     assert learner.check(world, (make_a,), [make_b], observation=True) == [Verdict(observation="ab")]
     assert learner.check(world, (), [remove_a], observation=True) == [Verdict(0, "there is no such file", None, "")]
     assert requests("reset") == 2
-    with pytest.raises(EnvironmentFailure, match="QEMU refused 'loadvm absent'"):
-        asyncio.run(QemuSnapshot(Address(str(guest / "qmp"), None), "absent").restore())
 
     tasks = tmp_path / "tasks.jsonl"
     tasks.write_text(
         "".join(json.dumps({"description": text, "program": lines}) + "\n" for text, lines in TASKS.items())
     )
     settings = ["experiment=debug", "data=files", f"data.train={tasks}", "data.val_share=0.2", "decoding.max_length=4"]
-    settings += ["stages.irl.epochs=2", "logger.wandb.mode=disabled", "trainer.accelerator=cpu"]
+    settings += ["stages.irl.epochs=4", "stages.irl.samples=8", "logger.wandb.mode=disabled", "trainer.accelerator=cpu"]
     settings += ["backend=remote", f"backend.address={cache.address}"]
     first = train(*settings, f"run_dir={tmp_path / 'first'}")
     cold, reached = report(cache.address).counts, requests()
-    assert requests("execute") == cold.commands > 5 and requests("reset") == cold.resets > 3
+    assert requests("execute") == cold.commands > 15 and requests("reset") == cold.resets > 7
     assert_same_run(first, train(*settings, f"run_dir={tmp_path / 'second'}"))
     assert requests() == reached and report(cache.address).counts.hits > cold.hits
+
+    assert service_problems(services.learner(relay, patience=60)) == []
+    with pytest.raises(EnvironmentFailure, match="QEMU refused 'loadvm absent'"):
+        asyncio.run(QemuSnapshot(Address(str(guest / "qmp"), None), "absent").restore())
