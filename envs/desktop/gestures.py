@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from envs.desktop.atspi import Bus, Refused, State
 from envs.desktop.screen import Target
+from envs.desktop.tree import Node
 from envs.desktop.view import CLICK, DOUBLE_CLICK, RIGHT_CLICK
-from envs.desktop.worlds import MENU, TAB
+from envs.desktop.worlds import MENU, PLUS, TAB
 
 PARKING = (1399, 999)
 """Where the pointer rests, so that nothing shows a tooltip or is highlighted."""
@@ -19,11 +20,14 @@ async def click(bus: Bus, target: Target, action: str, rest: Callable[[], Awaita
     node, role = target.node, target.widget.role
     if role == "document":
         await bus.press(MENU)
-    elif role in ("menu", "item") or (role == "toggle" and node.has(State.EXPANDABLE)):
+    elif role == "menu" or (role == "item" and target.in_menu_bar) or (role == "toggle" and node.has(State.EXPANDABLE)):
         await bus.call(node.path, "Action.DoAction", "i", 0)
         if role == "menu":  # GTK highlights the first entry, and would open its submenu a moment later.
             await bus.call(node.path, "Selection.ClearSelection")
     else:
+        if node.role in ("row", "cell box"):
+            await _reveal(bus, node)
+            await rest()
         x, y, width, height = await bus.call(node.path, "Component.GetExtents", "u", 0)
         place = x + min(width // 2, 40), y + height // 2
         # The toolkit asks where the pointer is now, so it must stay until the application has dealt with the click.
@@ -34,19 +38,20 @@ async def click(bus: Bus, target: Target, action: str, rest: Callable[[], Awaita
         await bus.pointer(*PARKING, "abs")
 
 
-async def reveal(bus: Bus, target: Target) -> None:
-    """Scroll a list to one of its entries."""
-    with suppress(Refused):
-        await bus.call(target.node.path, "Component.GrabFocus")
+async def _reveal(bus: Bus, entry: Node) -> None:
+    """Scroll a list until all of an entry shows. GTK calls the entry showing wherever it is."""
+    _, top, _, height = await bus.call(entry.path, "Component.GetExtents", "u", 0)
+    _, table = await bus.get(entry.path, "Accessible.Parent")
+    _, start, _, room = await bus.call(table, "Component.GetExtents", "u", 0)
+    if not start + height <= top <= start + room - height:  # Column headings may cover the first line.
+        await bus.call(entry.path, "Component.GrabFocus")
 
 
 async def expand(bus: Bus, target: Target) -> None:
     """Open a branch of a tree, as a click on its arrow does."""
     with suppress(Refused):
         if not (await bus.call(target.node.path, "Accessible.GetState"))[0] & State.EXPANDED:
-            names = [action[0].lower() for action in await bus.call(target.node.path, "Action.GetActions")]
-            for index in [index for index, name in enumerate(names) if name.startswith("expand")]:
-                await bus.call(target.node.path, "Action.DoAction", "i", index)
+            await bus.press(PLUS)
 
 
 async def type_into(bus: Bus, target: Target, text: str) -> None:

@@ -23,6 +23,8 @@ _LONG_QUIET = 0.45
 """LibreOffice swaps its toolbars and sidebar panels on timers of about 0.3 s."""
 _TOOLBAR_QUIET = 0.7
 """It enables and disables their buttons later still."""
+_NEW_MENU_SECONDS = 0.5
+"""GTK takes an earlier click for the end of the one that opened the menu."""
 _PATIENCE = 5.0
 _VARIABLES = {
     "AT_SPI_BUS_ADDRESS": "unix:path=/run/bus",
@@ -125,12 +127,10 @@ class Instance:
         if target.widget.role == "option" and self._opener:
             self._entered[self._opener.node.path] = target.widget.label
         self._opener = target if target.widget.role == "combo" else None
-        if not target.node.has(State.SHOWING):
-            await gestures.reveal(self.bus, target)
-            await self._rest(_SHORT_QUIET)
+        if target.widget.role == "item" and not target.in_menu_bar:
+            await asyncio.sleep(_NEW_MENU_SECONDS)
         await gestures.click(self.bus, target, command.action, partial(self._rest, _BRIEF_QUIET))
         if command.action == CLICK and target.widget.role == "row" and target.node.has(State.EXPANDABLE):
-            await self._rest(_SHORT_QUIET)
             await gestures.expand(self.bus, target)
 
     async def _settle(self, target: Target) -> None:

@@ -25,6 +25,8 @@ class Target(NamedTuple):
     """What is clicked."""
     field: Node | None = None
     """What is typed into."""
+    in_menu_bar: bool = False
+    """It is an entry of the menu bar's open menus, not of a context menu or a button's menu."""
     late: bool = False
     """It is on a main window's toolbar, whose values and greying trail the document, and are left out of the view."""
 
@@ -52,7 +54,8 @@ class Screen:
         self._uses: Counter[str] = Counter()
         bars = [node for node in window.walk() if node.role == "tool bar" and window.role == "frame"]
         self._late = {node.path for bar in bars for node in bar.walk()}
-        self._visit(popup or window, _Place(opener if popup and popup.role == "window" else ""))
+        self._in_menu_bar = popup is not None and popup.role == "menu bar"
+        self._visit(popup or window, _Place(opener if popup and not self._in_menu_bar else ""))
         title = _plain(window.name)
         if window.role == "alert":
             title = _plain(" ".join([title, *(node.name for node in window.walk() if node.role == "label")]))
@@ -161,7 +164,9 @@ class Screen:
         if late := node.path in self._late:
             state = None
         enabled = late or role == "document" or node.has(State.SENSITIVE)
-        self.targets[name] = Target(Widget(name, role, label, group, state, enabled, accepts), node, field, late)
+        self.targets[name] = Target(
+            Widget(name, role, label, group, state, enabled, accepts), node, field, self._in_menu_bar, late
+        )
 
 
 def _plain(text: str) -> str:

@@ -148,7 +148,7 @@ class Reader:
             for part in [] if name else await self._bus.children(path) or [path]:
                 name = name or await self._bus.get(part, "Accessible.Name")
                 if not name and await self._is_box(part):
-                    boxes.append(Node(path, "check box", (await self._bus.call(part, "Accessible.GetState"))[0]))
+                    boxes.append(Node(path, "cell box", (await self._bus.call(part, "Accessible.GetState"))[0]))
             if name:
                 return Node(path, "row", (await self._bus.call(path, "Accessible.GetState"))[0], name, children=boxes)
         return None
