@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from envs.commands import Command
-from envs.desktop.view import CLICK, DOUBLE_CLICK, RIGHT_CLICK, TYPE, View, Widget
+from envs.desktop.view import CLICK, View, Widget
 from rewards.spans import Match
 
 COST = 0.15
@@ -15,7 +15,7 @@ BACKWARDS = 0.4
 """Of using words that stand before those of an earlier command."""
 
 _FIELDS = ("combo", "text", "spin")
-_PLACES = ("in", "into", "under", "from", "of", "for")
+_PLACES = ("in", "inside", "into", "under", "from", "of", "for")
 _KINDS = {
     "tab": ("tab", "row"),
     "menu": ("menu",),
@@ -26,7 +26,6 @@ _KINDS = {
     **dict.fromkeys(("area", "bar", "toolbar", "window", "sidebar", "deck", "tool", "key"), ()),
 }
 """The roles that a name can mean, by the noun after it."""
-_GESTURES = {"right-click": RIGHT_CLICK, "double-click": DOUBLE_CLICK}
 _LEFT_OPEN = {"menu": 0.5, "combo": 0.0}
 """How much of its worth a click keeps if nothing is then chosen from what it opens."""
 
@@ -53,11 +52,7 @@ def worth(match: Match, widget: Widget, in_dialog: bool) -> float:
         return 0.0
     # Help text says "icon" when it means a toolbar's copy of a menu item.
     shortcut = widget.role in _KINDS["icon"] and not in_dialog and span.after not in ("icon", "button")
-    return (match.similarity + 0.05 * span.text.count(" ")) * (0.4 if shortcut else 1.0)
-
-
-def gesture(match: Match) -> str:
-    return _GESTURES.get(match.span.before, CLICK)
+    return (match.similarity + 0.1 * span.text.count(" ")) * (0.4 * (match.similarity == 1) if shortcut else 1.0)
 
 
 def step_rewards(steps: Sequence[Step]) -> list[float]:
@@ -77,7 +72,7 @@ def _reward(step: Step, following: Step | None) -> float:
         return -FAULT
     if step.command.action == CLICK and not leads_on:
         gain *= _LEFT_OPEN.get(step.widget.role, 1.0)
-    return gain - COST if gain and step.command.action in (gesture(step.match), TYPE) else -FAULT
+    return gain - COST if gain else -FAULT
 
 
 def _revealed(widget: Widget, step: Step) -> bool:

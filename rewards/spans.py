@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 _TOKEN = re.compile(r"\w+(?:[-/.']\w+)*|[^\s\"\u201c\u201d]")
 _LONGEST = 10
 _SIMILAR = 0.88
+_PARTLY = 0.55
 _TYPED = re.compile(r'\b(?:[Tt]ype|[Ee]nter) (?:"([^"]+)"|([A-Z0-9].*?)) (?:in|into|as) ')
 _ASIDE = re.compile(
     r"^(?:The|This|These|An?|If|You|Your|It|Now|All|Each|Any)\b.*"  # it describes, or sets a condition
@@ -84,7 +85,7 @@ def matches(sentence: str, label: str) -> tuple[Match, ...]:
     ]
     kept: list[Match] = []
     for match in found:
-        if not any(match.span.mask & other.span.mask for other in kept):
+        if match.similarity > _PARTLY and not any(match.span.mask & other.span.mask for other in kept):
             kept.append(match)
     return tuple(kept)
 

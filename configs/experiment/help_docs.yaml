@@ -6,11 +6,11 @@ env: desktop
 policy: log_linear
 stages:
   irl:
-    epochs: 4
+    epochs: 3
     batch_size: 2
     learning_rate: 0.5
     half_life: 4
-    samples: 4
+    samples: 3
     baseline: leave_one_out
     max_length: 25
     entropy_weight: 0.0

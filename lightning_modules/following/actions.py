@@ -7,11 +7,12 @@ from operator import or_
 from typing import NamedTuple
 
 from envs.commands import Command
-from envs.desktop.view import TYPE, View, Widget
+from envs.desktop.view import CLICK, DOUBLE_CLICK, RIGHT_CLICK, TYPE, View, Widget
 from lightning_modules.following.model import DEPTH, InterfaceModel, can_open, click
 from rewards.following import COST, Step, worth
 from rewards.spans import Match, Span, matches, spans, values
 
+_GESTURES = {"right-click": RIGHT_CLICK, "double-click": DOUBLE_CLICK}
 _ENTRIES = Widget("", "item", ""), Widget("", "tab", "")
 
 
@@ -87,10 +88,8 @@ def _preference(goal: Goal) -> tuple[int, float]:
 
 def _named(progress: Progress, goal: Goal) -> Iterator[Action]:
     widget, match, *_ = goal
-    for action in widget.accepts:
-        if action != TYPE:
-            yield Action(Command(action, (widget.id,)), widget, goal)
-            continue
-        for span in values(progress.sentences[progress.sentence]):
-            if not span.mask & (progress.used | match.span.mask):
-                yield Action(Command(TYPE, (widget.id, span.text)), widget, goal, span)
+    if (gesture := _GESTURES.get(match.span.before, CLICK)) in widget.accepts:
+        yield Action(Command(gesture, (widget.id,)), widget, goal)
+    for span in values(progress.sentences[progress.sentence]) if TYPE in widget.accepts else ():
+        if not span.mask & (progress.used | match.span.mask):
+            yield Action(Command(TYPE, (widget.id, span.text)), widget, goal, span)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from envs.desktop.view import CLICK, TYPE
+from envs.desktop.view import CLICK
 from lightning_modules.following.actions import Action, Goal, Progress
 from lightning_modules.following.model import InterfaceModel
-from rewards.following import gesture
 from rewards.spans import matches, words
 
 Feature = tuple[str, float]
@@ -41,9 +40,7 @@ class Features:
         yield f"already on {widget.role}", widget.state is True
         if action.goal:
             yield from self._goal(action.goal)
-        if action.match:
-            yield "the words give its gesture", action.command.action in (gesture(action.match), TYPE)
-        else:
+        if not action.match:
             yield "ahead: unknown", key not in self.model.revealed
             yield "ahead: nothing", action.goal is None
             yield "ahead: length", action.goal.clicks / 2 if action.goal else 0

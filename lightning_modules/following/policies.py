@@ -9,14 +9,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from envs.desktop.view import TYPE
 from lightning_modules.following.actions import Action, Goal, Progress
 from lightning_modules.following.features import Features
 from lightning_modules.following.model import InterfaceModel
-from rewards.following import gesture
 
 _SLOTS = 1 << 16
-_FIRST_WEIGHTS = {"unnamed": -2, "next sentence, menu open": -2, "reward of the words": 2}
+_FIRST_WEIGHTS = {
+    "reward of the words": 4,
+    "a mere mention": -3,
+    "unnamed": -1,
+    "ahead: nothing": -3,
+    "next sentence, menu open": -2,
+}
 """The rest start at 0. If these did, early episodes would wander, and the policy would often learn to do nothing."""
 
 
@@ -80,23 +84,22 @@ class LabelSearch(Follower):
         last = progress.steps[-1] if progress.steps else None
         old = {widget.id for widget in last.before.widgets} if last else set()
         ranks = {
-            index: (goal.match.span.start, -self.merit(action, goal), widget.id in old, action.typed is None)
+            index: (goal.match.span.start, -self.merit(goal), widget.id in old, action.typed is None)
             for index, action in enumerate(actions)
-            if (widget := action.widget) and (goal := action.goal) and self.merit(action, goal) > 0
+            if (widget := action.widget) and (goal := action.goal) and self.merit(goal) > 0
             if widget.role == "menu" or not goal.clicks
         }
         return min(ranks, key=ranks.__getitem__, default=0), None
 
-    def merit(self, action: Action, goal: Goal) -> float:
+    def merit(self, goal: Goal) -> float:
         return (goal.match.similarity - 0.01 * goal.clicks) * (goal.match.span.whole and goal.match.similarity > 0.8)
 
 
 class RewardSearch(LabelSearch):
     """The same, but it reads names by the reward's rules. What the learner gains over it is due to learning."""
 
-    def merit(self, action: Action, goal: Goal) -> float:
-        assert action.command
-        return goal.value * (bool(goal.clicks) or action.command.action in (gesture(goal.match), TYPE))
+    def merit(self, goal: Goal) -> float:
+        return goal.value
 
 
 class Uniform(Follower):
