@@ -75,7 +75,7 @@ def decoding(study: Study) -> Iterator[Method]:
 
 
 def rewards(study: Study) -> Iterator[Method]:
-    """One network in place of three. Each row goes on from the same supervised checkpoints for as many updates."""
+    """One network in place of two. Each row goes on from the same supervised checkpoints for as many updates."""
     one = ("model.members=1", *GREEDY, "trainer.check_val_every_n_epoch=1")
     study.train("supervised", *one, "stages.irl.epochs=0", "trainer.check_val_every_n_epoch=100")
     irl = compose([]).stages.irl

@@ -19,6 +19,7 @@ class Describer:
         self.threshold = config.threshold or self.source.default_threshold
         self.catalogue = catalogue
         self.contextual = contextual
+        self.layers = config.layers
 
     def __call__(self, examples: Sequence[Example], objects: Sequence[str] | None = None) -> Tasks:
         """Nouns are matched with `objects`, or else with the catalogue."""
@@ -26,7 +27,7 @@ class Describer:
         features = self.source.describe(descriptions, self.catalogue)
         vectors = self._catalogue_vectors if objects is None else self.source.embed(objects)
         nouns = similar_objects(features, self.catalogue if objects is None else objects, vectors, self.threshold)
-        context = self.source.in_context(descriptions) if self.contextual else None
+        context = self.source.in_context(descriptions, self.layers) if self.contextual else None
         return Tasks(examples, features.vectors, features.tokens, nouns, context)
 
     @cached_property

@@ -3,6 +3,7 @@
 from typing import Any, overload
 
 import numpy as np
+import torch
 from torch.nn import functional
 
 from configs.schema import Config
@@ -86,6 +87,7 @@ class Predictor:
             answers.update(zip(chunk, self._answer(batch, place, alternatives), strict=True))
         return answers[0] if isinstance(text, str) else [answers[index] for index in range(len(texts))]
 
+    @torch.inference_mode()
     def _answer(self, batch: Batch, world: World, alternatives: int) -> list[Answer]:
         found = search(self._policy, batch, self._decoding, self._client, self._reward, 1 + alternatives)
         cosines = functional.normalize(batch.vectors) @ functional.normalize(batch.vectors.new_tensor(self._known)).T

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+_TYPICAL_STEPS = 10
+
 
 def focal_loss(log_probs: Tensor, gamma: float) -> Tensor:
     """Cross-entropy that counts a command for less as it becomes likely; plain cross-entropy when `gamma` is 0.
@@ -13,6 +15,11 @@ def focal_loss(log_probs: Tensor, gamma: float) -> Tensor:
         return -log_probs.sum(-1)
     miss = (-torch.expm1(log_probs)).clamp(min=1e-12)
     return -(miss**gamma * log_probs).sum(-1)
+
+
+def length_weights(steps: Tensor, power: float) -> Tensor:
+    """How much each expert of `steps` choices counts. The metrics count a short program as much as a long one."""
+    return (_TYPICAL_STEPS / steps) ** power
 
 
 def entropy_regularised(rewards: Tensor, log_probs: Tensor, entropy_weight: float) -> Tensor:

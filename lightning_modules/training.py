@@ -63,7 +63,9 @@ class TrainingModule(ScoringModule[Reward], StagedModule):
         experts = [example.program or () for example in batch.examples]
         coded = self.policy.coded(range(len(experts)), experts, self.device)
         log_probs = self.policy.score(self.policy.encode(batch), coded)
-        each = losses.focal_loss(log_probs, self.config.stages.supervised.focal_gamma) * self._labelled(batch)
+        config = self.config.stages.supervised
+        weights = self._labelled(batch) * losses.length_weights(coded.steps, config.length_power)
+        each = losses.focal_loss(log_probs, config.focal_gamma) * weights
         self._note(batch, supervised_loss=each)
         return each
 

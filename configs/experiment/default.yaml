@@ -2,7 +2,8 @@
 # What `python train.py` runs.
 name: default
 policy: factored
-model: {hidden_size: 128, members: 3, dropout: 0.3, word_dropout: 0.15}
+text: {layers: 3}
+model: {hidden_size: 128, members: 2, dropout: 0.3, word_dropout: 0.15, action_hints: true}
 rewards:
   recall_description: {weight: 0.1429}
   irrelevance: {weight: 0.1429}
@@ -19,15 +20,17 @@ stages:
     learning_rate: 0.005
     half_life: 7
     weight_decay: 0.2
+    length_power: 0.7
   irl:
-    epochs: 6
+    epochs: 3
     batch_size: 64
     least_examples: 300
-    learning_rate: 0.001
+    learning_rate: 0.0004
     half_life: 3
     samples: 6
     baseline: leave_one_out
     entropy_weight: 0.002
+    supervised_weight: 0.1
     partition: per_description
     weight_every: 1
     weight_samples: 64

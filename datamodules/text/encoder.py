@@ -15,6 +15,7 @@ from datamodules.text.quiet import first_line
 from envs.errors import InputError
 
 _BATCH_TOKENS = 1024
+_PADDED_TOKENS = 64
 _WINDOW_TOKENS = 512
 _REMEMBERED_WORDS = 50_000
 
@@ -45,6 +46,7 @@ class Encoder:
 
     def _encode_alone(self, words: Sequence[str]) -> np.ndarray:
         import torch
+        from torch.nn.utils.rnn import pad_sequence
 
         tokenizer, network = self._loaded
         unknown = {tokenizer.unk_token_id, *tokenizer("")["input_ids"]}
@@ -52,20 +54,25 @@ class Encoder:
         known = {row: ids for row, ids in enumerate(pieces) if len(ids) <= self._limit and not unknown.issuperset(ids)}
         vectors = np.zeros((len(words), network.config.hidden_size), dtype=np.float32)
         with torch.inference_mode():
-            for batch in _batches(known):
-                states = network(input_ids=torch.tensor([pieces[row] for row in batch])).last_hidden_state
-                vectors[batch] = states.mean(dim=1).numpy()
+            # A pass over a few words costs about as much as a pass over one, so those of a new sentence share one.
+            few = len(known) * max(map(len, known.values()), default=0) <= _PADDED_TOKENS
+            for batch in [list(known)] if known and few else _batches(known):
+                rows = [torch.tensor(pieces[row]) for row in batch]
+                ids, mask = (pad_sequence(part, batch_first=True) for part in (rows, list(map(torch.ones_like, rows))))
+                states = network(input_ids=ids, attention_mask=mask).last_hidden_state
+                vectors[batch] = ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).numpy()
         return vectors
 
-    def in_context(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        """For each sentence, float16 [words, dim]: the sum of the encodings of each word's pieces.
+    def in_context(self, sentences: Sequence[Sequence[str]], layers: int = 1) -> list[np.ndarray]:
+        """For each sentence, float16 [words, layers * dim]: the sum of the encodings of each word's pieces.
 
-        A sentence that is too long for the model is encoded in consecutive windows.
+        The layers are evenly spaced, and end with the last. A sentence that is too long for the model is encoded in
+        consecutive windows.
         """
         import torch
 
         tokenizer, network = self._loaded[0], self._single_precision
-        sums = [torch.zeros(len(words), network.config.hidden_size) for words in sentences]
+        sums = [torch.zeros(len(words), layers * network.config.hidden_size) for words in sentences]
         windows = tokenizer(
             [list(words) for words in sentences],
             is_split_into_words=True,
@@ -75,7 +82,10 @@ class Encoder:
         )
         with torch.inference_mode():
             for batch in _batches(dict(enumerate(windows["input_ids"]))):
-                states = network(input_ids=torch.tensor([windows["input_ids"][row] for row in batch])).last_hidden_state
+                ids = torch.tensor([windows["input_ids"][row] for row in batch])
+                _, *lower, _ = (outputs := network(input_ids=ids, output_hidden_states=True)).hidden_states
+                stack = [*lower, outputs.last_hidden_state]
+                states = torch.cat([stack[(len(stack) * part - 1) // layers] for part in range(1, layers + 1)], 2)
                 for row, pieces in zip(batch, states, strict=True):
                     words = torch.tensor([-1 if word is None else word for word in windows.word_ids(row)])
                     sums[windows["overflow_to_sample_mapping"][row]].index_add_(

@@ -85,8 +85,8 @@ class TextSource:
             noun_vectors=dict(zip(names, arrays["noun_vectors"], strict=True)),
         )
 
-    def in_context(self, descriptions: Sequence[str]) -> list[np.ndarray] | None:
-        """float16 [words, dim] for each description: its words as read in context. None but for an encoder."""
+    def in_context(self, descriptions: Sequence[str], layers: int = 1) -> list[np.ndarray] | None:
+        """float16 [words, layers * dim] for each description: its words in context. None but for an encoder."""
         with quiet():
             models = self._current_models()
             if not isinstance(encoder := models.vectors, Encoder):
@@ -94,10 +94,10 @@ class TextSource:
 
             def compute() -> Arrays:
                 readings = models.reader.read([clean(text) for text in descriptions], ())
-                parts = encoder.in_context([reading.words or [""] for reading in readings])
+                parts = encoder.in_context([reading.words or [""] for reading in readings], layers)
                 return {"vectors": np.concatenate(parts), "ends": np.cumsum([len(part) for part in parts])}
 
-            arrays = self._cached(["context", models.fingerprint, list(descriptions)], compute)
+            arrays = self._cached(["context", models.fingerprint, layers, list(descriptions)], compute)
         return np.split(arrays["vectors"], arrays["ends"][:-1])
 
     def embed(self, names: Sequence[str]) -> np.ndarray:

@@ -62,6 +62,11 @@ class Lstm(nn.LSTM):
         with torch.autocast("cpu", enabled=False):
             return super().forward(inputs.float(), state and (state[0].float(), state[1].float()))
 
+    def step(self, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+        """One step of a one-layer LSTM, all [rows, size]. The fused kernel takes longer than this just to start."""
+        with torch.autocast("cpu", enabled=False):
+            return torch.lstm_cell(inputs.float(), (hidden.float(), cell.float()), *self.parameters())
+
 
 def run_lstm(lstm: nn.LSTM, buckets: Buckets, inputs: Sequence[Tensor], hidden: Tensor | None = None) -> list[Tensor]:
     """The outputs of a batch-first LSTM for padded inputs, from `hidden` [sequences, size] or else from zeros."""
@@ -92,7 +97,7 @@ class Grid:
         return grid.flatten(0, 1).index_select(0, self.cells)
 
     def times(self, rows: Tensor, matrices: Tensor) -> Tensor:
-        return self.collect(self.spread(rows) @ matrices)
+        return rows @ matrices[0] if len(matrices) == 1 else self.collect(self.spread(rows) @ matrices)
 
 
 class Attention:

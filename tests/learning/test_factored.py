@@ -3,15 +3,18 @@
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
 
 from configs.schema import ModelConfig
+from datamodules.text import TextSource
 from envs.commands import Command
 from lightning_modules.decoding.choosers import Sampling
 from lightning_modules.decoding.loop import decode
 from lightning_modules.policies.base import END, Coded
 from lightning_modules.policies.factored import FactoredPolicy
+from lightning_modules.policies.factored.mentions import Layers
 from lightning_modules.policies.factored.vocabulary import Vocabulary
 from tests.learning.toy import CPU, toy_batch
 
@@ -19,10 +22,12 @@ ARITIES, OBJECTS = {"put": 2, "find": 1, "sleep": 0}, ["cup", "table", "bed"]
 COMMANDS = [Command(action, names) for action, arity in ARITIES.items() for names in product(OBJECTS, repeat=arity)]
 
 
-@pytest.fixture
-def policy():
+@pytest.fixture(params=[False, True], ids=["plain", "hints"])
+def policy(request):
     torch.manual_seed(0)
-    policy = FactoredPolicy(ModelConfig(12, 0.3, 0.2, members=2), Vocabulary(ARITIES, OBJECTS), 8, 2)
+    config = ModelConfig(12, 0.3, 0.2, members=2, action_hints=request.param)
+    policy = FactoredPolicy(config, Vocabulary(ARITIES, OBJECTS), 8, 2, 1)
+    policy.action_names.normal_().div_(3)
     policy.names.normal_().div_(3)
     return policy.eval()
 
@@ -76,3 +81,35 @@ def test_every_parameter_gets_a_gradient_even_with_no_second_object(policy):
     policy.train()
     policy.score(policy.encode(toy_batch(1)), policy.coded([0], [COMMANDS[9:]], CPU)).sum().backward()
     assert all(parameter.grad is not None and parameter.grad.isfinite().all() for parameter in policy.parameters())
+
+
+def test_an_untrained_policy_with_hints_prefers_an_action_that_the_text_names():
+    torch.manual_seed(0)
+    policy = FactoredPolicy(ModelConfig(12, action_hints=True), Vocabulary(ARITIES, OBJECTS), 8, 2, 1).eval()
+    batch, find = toy_batch(1), policy.coded([0], [[COMMANDS[9]]], CPU)
+    before = policy.score(policy.encode(batch), find)[0, 0]
+    policy.action_names[1] = torch.nn.functional.normalize(batch.vectors)[batch.tokens[0]]
+    assert policy.score(policy.encode(batch), find)[0, 0] > before + 0.2
+
+
+def test_layers_count_alike_whatever_their_size_and_offset():
+    context = torch.randn(500, 16, generator=torch.Generator().manual_seed(0))
+    context[:, :8] = 100 * (context[:, :8] + 5)
+    layers = Layers(2, 8)
+    layers.fit(context)
+    torch.testing.assert_close(layers(context).std(0), torch.full((16,), 0.25), atol=0.02, rtol=0)
+    assert layers(context).mean(0).abs().max() < 0.02
+    assert not Layers(1, 8).state_dict()
+
+
+def test_the_encoders_layers_are_evenly_spaced_and_end_with_the_last():
+    source = TextSource("encoder", store=False)
+    last, three, every = (source.in_context(["open the fridge"], count)[0].reshape(3, count, -1) for count in (1, 3, 6))
+    assert np.array_equal(three, every[:, 1::2]) and np.array_equal(last, every[:, -1:])
+
+
+def test_a_word_has_one_vector_whatever_it_is_padded_beside():
+    encoder, words = TextSource("encoder", store=False), ["cup", "defenestration"]
+    together = encoder.describe([" ".join(words)], []).vectors
+    encoder.unload()
+    np.testing.assert_allclose(together, [encoder.describe([word], []).vectors[0] for word in words], atol=1e-7)

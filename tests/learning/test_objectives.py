@@ -25,6 +25,12 @@ def test_focal_loss_by_hand_with_padding():
     assert log_probs.grad.isfinite().all()
 
 
+def test_length_weights_range_from_equal_commands_to_equal_programs():
+    steps = torch.tensor([2, 10, 40])
+    assert losses.length_weights(steps, 0).tolist() == [1, 1, 1]
+    assert (losses.length_weights(steps, 1) * steps).tolist() == [10, 10, 10]
+
+
 @pytest.mark.parametrize("baseline", ["greedy", "leave_one_out"])
 def test_the_expected_policy_gradient_is_that_of_reward_plus_entropy(baseline):
     logits = torch.tensor([0.3, -1.0, 0.8], dtype=torch.float64, requires_grad=True)

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from datamodules.batch import Batch
@@ -14,6 +14,7 @@ WINDOW = 16
 """How many earlier commands a step sees directly. Older ones reach it through the LSTM."""
 _SHARPNESS = 0.12
 """A word whose cosine with a name is lower by this much names it e times less."""
+_ACTION_SHARPNESS = 0.2
 
 
 def directions(vectors: Tensor, centre: Tensor) -> Tensor:
@@ -21,10 +22,34 @@ def directions(vectors: Tensor, centre: Tensor) -> Tensor:
     return functional.normalize(functional.normalize(vectors) - centre)
 
 
+class Layers(nn.Module):
+    """Brings several of the encoder's layers, side by side, to one scale. A single layer stays as it is."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, count: int, dimension: int) -> None:
+        super().__init__()
+        self.count = count
+        self.register_buffer("mean", torch.zeros(count * dimension), persistent=count > 1)
+        self.register_buffer("scale", torch.ones(count * dimension), persistent=count > 1)
+
+    def fit(self, context: Tensor) -> None:
+        """Take each feature's mean and spread from `context` [words, count * dimension]."""
+        spread, self.mean = torch.std_mean(self._units(context), 0, correction=0)
+        self.scale = spread + 1e-4
+
+    def forward(self, context: Tensor) -> Tensor:
+        return functional.normalize((self._units(context) - self.mean) / self.scale)
+
+    def _units(self, context: Tensor) -> Tensor:
+        return functional.normalize(context.float().unflatten(1, (self.count, -1)), dim=2).flatten(1)
+
+
 class Mentions:
     """A batch's descriptions against the catalogue. *Flat* tensors hold the words of all descriptions end to end."""
 
-    def __init__(self, batch: Batch, centre: Tensor, names: Tensor) -> None:
+    def __init__(self, batch: Batch, layers: Layers, centre: Tensor, names: Tensor, actions: Tensor) -> None:
         device = centre.device
         lengths = batch.lengths.to(device)
         ends = lengths.cumsum(0)
@@ -32,18 +57,21 @@ class Mentions:
         self.mask = torch.arange(int(batch.lengths.max()), device=device) < lengths[:, None]
         distinct = directions(batch.vectors, centre)
         self.words = distinct[batch.tokens]
-        self.context = self.words if batch.context is None else functional.normalize(batch.context.float())
-        self.sentences = functional.normalize(self.pad(self.context).sum(1))
+        self.context = self.words if batch.context is None else layers(batch.context)
+        self.sentences = functional.normalize(self.pad(self.context).sum(1))[:, -len(centre) :]
         self.backwards = (2 * ends - lengths - 1).repeat_interleave(lengths) - torch.arange(
             len(self.words), device=device
         )
         """Reorders a flat tensor so that each description runs from its last word to its first."""
 
-        cosines = (distinct @ names.T).float()[batch.tokens]
+        cosines = (distinct @ torch.cat([names, actions]).T).float()[batch.tokens]
         # A word and the next can name an object together, as in "coffee table".
         pair_lengths = (self.words + self.words.roll(-1, 0)).norm(dim=1, keepdim=True).clamp(min=0.1)
         pairs = ((cosines + cosines.roll(-1, 0)) / pair_lengths).index_fill(0, ends - 1, 0)
-        cosines = cosines.maximum(pairs).maximum(pairs.roll(1, 0))
+        cosines, of_actions = cosines.maximum(pairs).maximum(pairs.roll(1, 0)).split([len(names), len(actions)], 1)
+        self.flat_acting = ((of_actions - 1) / _ACTION_SHARPNESS).exp()
+        self.acting = self.pad(self.flat_acting)
+        """[examples, words, actions]: from 0 to 1, how surely a word names an action."""
         self.flat_naming = ((cosines - 1) / _SHARPNESS).exp()
         self.flat_naming[:, :SPECIAL] = 0
         self.naming = self.pad(self.flat_naming)
@@ -81,6 +109,13 @@ class Steps:
         used = torch.zeros(len(self.tasks), self.vocabulary.size, device=self.tasks.device)
         used.scatter_(1, self.earlier.first, 1.0).scatter_(1, self.earlier.second, 1.0)[:, :SPECIAL] = 0
         return used
+
+    @cached_property
+    def action_features(self) -> Tensor:
+        """[rows, 2, actions]: named in the text and not in the history, and named and in it."""
+        named = self.mentions.acting.amax(1).index_select(0, self.tasks)
+        done = torch.zeros_like(named).scatter_add_(1, self.earlier.action, (self.history > 0).float()).clamp(max=1)
+        return torch.stack([named * (1 - done), named * done], 1)
 
     @cached_property
     def object_features(self) -> Tensor:

@@ -12,6 +12,8 @@ from lightning_modules.policies.factored.vocabulary import SPECIAL
 from lightning_modules.policies.ragged import Lstm, drop, drop_rows, run_lstm
 
 _KEY = 64
+_VERB_REACH = 4
+"""How many words before an object's name its verb may stand."""
 
 
 class Encoded(NamedTuple):
@@ -21,6 +23,8 @@ class Encoded(NamedTuple):
     """[examples, hidden]"""
     keys: Tensor
     """[objects, key]"""
+    traits: Tensor
+    """[objects, traits]"""
 
 
 class View(NamedTuple):
@@ -55,8 +59,25 @@ class ObjectHead(nn.Module):
         return logits.scatter_add(1, second, 2 * second_by_age * (second >= SPECIAL))
 
 
+class ActionHints(nn.Module):
+    """Scores actions by whether the text names them, above all just before the object, and by the object's traits."""
+
+    def __init__(self, hidden: int, actions: int, traits: int) -> None:
+        super().__init__()
+        self.gates = nn.Linear(hidden, 3)
+        self.gates.bias.data[:] = torch.tensor([0.5, 0.3, 0])  # start by trusting the text
+        self.by_trait = nn.Parameter(torch.zeros(traits, actions))
+
+    def forward(self, steps: Steps, state: Tensor, attention: Tensor, traits: Tensor) -> Tensor:
+        before = functional.pad(attention, (0, _VERB_REACH)).unfold(1, _VERB_REACH + 1, 1).sum(2)
+        features = torch.cat([steps.grid.times(before, steps.mentions.acting)[:, None], steps.action_features], 1)
+        return 3 * ((self.gates(state)[:, None] @ features)[:, 0] + traits @ self.by_trait)
+
+
 class Network(nn.Module):
-    def __init__(self, config: ModelConfig, actions: int, objects: int, dimension: int, traits: int) -> None:
+    def __init__(
+        self, config: ModelConfig, actions: int, objects: int, dimension: int, traits: int, layers: int
+    ) -> None:
         super().__init__()
         self.config = config
         self.actions = actions
@@ -65,7 +86,7 @@ class Network(nn.Module):
         hidden = 2 * half
         self.key = nn.Linear(dimension + traits, _KEY, bias=False)
         self.own_keys = nn.Parameter(functional.pad(torch.randn(SPECIAL, _KEY) / 2, (0, 0, 0, objects - SPECIAL)))
-        self.read = nn.Linear(2 * dimension + 1 + _KEY, hidden)
+        self.read = nn.Linear((layers + 1) * dimension + actions * config.action_hints + 1 + _KEY, hidden)
         self.forwards = Lstm(hidden, half, batch_first=True)
         self.backwards = Lstm(hidden, half, batch_first=True)
         self.summarise = nn.Linear(dimension, hidden)
@@ -85,6 +106,7 @@ class Network(nn.Module):
         self.mix_second = nn.Linear(hidden, hidden)
         self.chosen_action = nn.Parameter(torch.randn(actions, hidden) / 3)
         self.second = ObjectHead(hidden, actions, objects)
+        self.hints = ActionHints(hidden, actions, traits) if config.action_hints else None
 
     def encode(self, mentions: Mentions, names: Tensor, traits: Tensor) -> Encoded:
         """Objects are known by their names' vectors and their traits, so one that training never saw has a key too."""
@@ -92,12 +114,13 @@ class Network(nn.Module):
         naming, buckets = mentions.flat_naming, mentions.buckets
         vectors = (self._blank(part * self.input_length) for part in (mentions.context, mentions.words))
         named = naming / (naming.sum(1, keepdim=True) + 0.2) @ keys
-        inputs = self._drop(self.read(torch.cat([*vectors, 4 * naming.amax(1, keepdim=True), named], 1)))
+        features = [*vectors, 3 * mentions.flat_acting, 4 * naming.amax(1, keepdim=True), named]
+        inputs = self._drop(self.read(torch.cat(features, 1)))
         ahead = buckets.unpad(run_lstm(self.forwards, buckets, buckets.pad(inputs)))
         reversed_inputs = buckets.pad(inputs.index_select(0, mentions.backwards))
         behind = buckets.unpad(run_lstm(self.backwards, buckets, reversed_inputs)).index_select(0, mentions.backwards)
         words = mentions.pad(2 * torch.cat([ahead, behind], 1) + inputs / 2)
-        return Encoded(words, self.summarise(self._drop(mentions.sentences * self.input_length)).tanh(), keys)
+        return Encoded(words, self.summarise(self._drop(mentions.sentences * self.input_length)).tanh(), keys, traits)
 
     def decoder_inputs(self, encoded: Encoded, steps: Steps) -> Tensor:
         """The latest command, with the words that name its object, which say how far the description has been read."""
@@ -122,7 +145,8 @@ class Network(nn.Module):
     def action_logits(self, encoded: Encoded, steps: Steps, view: View, first: Tensor) -> tuple[Tensor, Tensor]:
         """From the words around the object's name and what was already done to it. Also a state for `second_logits`."""
         naming = steps.naming(first)
-        context = steps.grid.times((view.attention / 2 + (naming + 0.003).log()).softmax(1), encoded.words)
+        attention = (view.attention / 2 + (naming + 0.003).log()).softmax(1)
+        context = steps.grid.times(attention, encoded.words)
         same = (steps.earlier.first == first[:, None]) & (first[:, None] >= SPECIAL)
         used, age = same.any(1, keepdim=True), same.byte().argmax(1, keepdim=True)
         last = torch.where(used, steps.earlier.action.gather(1, age) + self.actions * (age == 0), 2 * self.actions)
@@ -133,7 +157,10 @@ class Network(nn.Module):
         )
         mixed = mixed + ever.clamp(max=1) @ self.ever_done + self.last_done.index_select(0, last[:, 0])
         state = self._drop(functional.gelu(mixed))
-        return self.action(torch.cat([state, key], 1)).float(), state
+        logits = self.action(torch.cat([state, key], 1)).float()
+        if self.hints is not None:
+            logits = logits + self.hints(steps, state, attention, encoded.traits.index_select(0, first))
+        return logits, state
 
     def second_logits(self, encoded: Encoded, steps: Steps, view: View, state: Tensor, action: Tensor) -> Tensor:
         mixed = self.mix_second(state) + self.chosen_action.index_select(0, action) + view.state

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self, cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -13,12 +14,13 @@ from datamodules.module import TaskDataModule
 from envs.commands import Command
 from envs.errors import InputError
 from lightning_modules.policies.base import END, Coded, Policy, draw
-from lightning_modules.policies.factored.mentions import WINDOW, Mentions, Steps, directions
+from lightning_modules.policies.factored.mentions import WINDOW, Layers, Mentions, Steps, directions
 from lightning_modules.policies.factored.network import Encoded, Network, View
 from lightning_modules.policies.factored.vocabulary import NOTHING, SPECIAL, Parts, Vocabulary
 from lightning_modules.policies.ragged import Buckets, run_lstm
 
 _NEVER = -1e4
+_EXAMPLES_FOR_SCALE = 1000
 
 
 class Memory(NamedTuple):
@@ -52,19 +54,23 @@ class FactoredPolicy(Policy):
 
     draws = 3
     needs_context = True
+    action_names: Tensor
     arities: Tensor
     centre: Tensor
     names: Tensor
     traits: Tensor
 
-    def __init__(self, config: ModelConfig, vocabulary: Vocabulary, dimension: int, traits: int) -> None:
+    def __init__(self, config: ModelConfig, vocabulary: Vocabulary, dimension: int, traits: int, layers: int) -> None:
         super().__init__()
         self.vocabulary = vocabulary
         self.register_buffer("arities", torch.tensor(list(vocabulary.arities.values())), persistent=False)
         self.register_buffer("centre", torch.zeros(dimension))
         self.register_buffer("names", torch.zeros(vocabulary.size, dimension))
         self.register_buffer("traits", torch.zeros(vocabulary.size, traits))
-        shape = len(vocabulary.actions), vocabulary.size, dimension, traits
+        hinted = len(vocabulary.actions) if config.action_hints else 0
+        self.register_buffer("action_names", torch.zeros(hinted, dimension), persistent=config.action_hints)
+        self.layers = Layers(layers, dimension)
+        shape = len(vocabulary.actions), vocabulary.size, dimension, traits, layers
         self.members = nn.ModuleList(Network(config, *shape) for _ in range(config.members))
 
     @classmethod
@@ -77,9 +83,15 @@ class FactoredPolicy(Policy):
             )
         vectors = torch.from_numpy(data.text.embed(data.objects))
         kinds = sorted({trait for traits in info.traits.values() for trait in traits})
-        policy = cls(config.model, Vocabulary(arities, data.objects), vectors.shape[1], len(kinds))
+        context = (data.train.context or ())[: min(len(data.labelled), _EXAMPLES_FOR_SCALE)]
+        layers = config.text.layers if context else 1
+        policy = cls(config.model, Vocabulary(arities, data.objects), vectors.shape[1], len(kinds), layers)
+        if layers > 1:
+            policy.layers.fit(torch.from_numpy(np.concatenate(context)))
         policy.centre.copy_(functional.normalize(vectors).mean(0))
         policy.names[SPECIAL:] = directions(vectors, policy.centre)
+        if config.model.action_hints:
+            policy.action_names[:] = directions(torch.from_numpy(data.text.embed(list(data.arities))), policy.centre)
         traits = [[float(kind in info.traits.get(name, ())) for kind in kinds] for name in data.objects]
         policy.traits[SPECIAL:] = torch.tensor(traits)
         return policy
@@ -87,11 +99,11 @@ class FactoredPolicy(Policy):
     @classmethod
     def restore(cls, config: Config, blueprint: dict[str, Any]) -> Self:
         vocabulary = Vocabulary(blueprint["arities"], blueprint["objects"])
-        return cls(config.model, vocabulary, blueprint["dimension"], blueprint["traits"])
+        return cls(config.model, vocabulary, blueprint["dimension"], blueprint["traits"], blueprint.get("layers", 1))
 
     def blueprint(self) -> dict[str, Any]:
         words = {"arities": self.vocabulary.arities, "objects": self.vocabulary.objects}
-        return words | {"dimension": len(self.centre), "traits": self.traits.shape[1]}
+        return words | {"dimension": len(self.centre), "traits": self.traits.shape[1], "layers": self.layers.count}
 
     def code(self, command: Command) -> int:
         return self.vocabulary.code(command.bare())
@@ -100,12 +112,13 @@ class FactoredPolicy(Policy):
         return self.vocabulary.command(code)
 
     def encode(self, batch: Batch) -> Memory:
-        mentions, members = Mentions(batch, self.centre, self.names), cast(Iterable[Network], self.members)
+        mentions = Mentions(batch, self.layers, self.centre, self.names, self.action_names)
+        members = cast(Iterable[Network], self.members)
         return Memory(mentions, [(member, member.encode(mentions, self.names, self.traits)) for member in members])
 
     def start(self, memory: Memory, tasks: Tensor) -> State:
         distinct, nodes = tasks.unique(return_inverse=True)
-        summaries = [encoded.summary[distinct][None] for _, encoded in memory.members]
+        summaries = [encoded.summary[distinct] for _, encoded in memory.members]
         steps = Steps(self.vocabulary, memory.mentions, distinct, distinct.new_full((len(distinct), WINDOW), END))
         return self._step(memory, nodes, steps, [(summary, torch.zeros_like(summary)) for summary in summaries])
 
@@ -115,7 +128,7 @@ class FactoredPolicy(Policy):
         before, old = distinct // span, state.point.steps
         history = torch.cat([(distinct % span)[:, None], old.history[before, :-1]], 1)
         steps = Steps(self.vocabulary, memory.mentions, old.tasks[before], history)
-        recurrent = [(hidden.index_select(1, before), cell.index_select(1, before)) for hidden, cell in state.recurrent]
+        recurrent = [(hidden.index_select(0, before), cell.index_select(0, before)) for hidden, cell in state.recurrent]
         return self._step(memory, nodes, steps, recurrent)
 
     def sample(self, memory: Memory, state: State, noise: Tensor) -> tuple[Tensor, Tensor]:
@@ -181,9 +194,9 @@ class FactoredPolicy(Policy):
     def _step(self, memory: Memory, nodes: Tensor, steps: Steps, recurrent: list[tuple[Tensor, Tensor]]) -> State:
         views, after = [], []
         for (member, encoded), before in zip(memory.members, recurrent, strict=True):
-            outputs, carried = member.decoder(member.decoder_inputs(encoded, steps)[:, None], before)
-            views.append(member.view(encoded, steps, outputs[:, 0]))
-            after.append(carried)
+            hidden, cell = member.decoder.step(member.decoder_inputs(encoded, steps), *before)
+            views.append(member.view(encoded, steps, hidden))
+            after.append((hidden, cell))
         return State(nodes, Point(steps, views), after)
 
     def _first(self, memory: Memory, point: Point) -> list[Tensor]:
