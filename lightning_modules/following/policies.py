@@ -15,11 +15,13 @@ from lightning_modules.following.model import InterfaceModel
 
 _SLOTS = 1 << 16
 _FIRST_WEIGHTS = {
-    "reward of the words": 4,
+    "reward of the words": 5,
     "a mere mention": -3,
     "unnamed": -1,
     "ahead: nothing": -3,
     "next sentence, menu open": -2,
+    "leaves an open menu": -3,
+    "an earlier name is in view": -4,
 }
 """The rest start at 0. If these did, early episodes would wander, and the policy would often learn to do nothing."""
 
