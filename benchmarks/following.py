@@ -19,12 +19,13 @@ from benchmarks.processes import run_python
 from errands.tables import markdown_text
 
 SEEDS = (42, 101, 123)
+_UNTRAINED = ("stages.irl.epochs=0", "trainer.limit_val_batches=1")
 METHODS = {
     "learner": ((), SEEDS),
     "without look-ahead": (("model.look_ahead=false",), SEEDS),
-    "label search": (("policy=label_search", "stages.irl.epochs=0"), SEEDS[:1]),
-    "reward search": (("policy=reward_search", "stages.irl.epochs=0"), SEEDS[:1]),
-    "random": (("policy=random", "stages.irl.epochs=0"), SEEDS),
+    "label search": (("policy=label_search", *_UNTRAINED), SEEDS[:1]),
+    "reward search": (("policy=reward_search", *_UNTRAINED), SEEDS[:1]),
+    "random": (("policy=random", *_UNTRAINED), SEEDS),
 }
 SHARES = (
     *("action", "sentence", "document"),
