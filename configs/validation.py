@@ -10,6 +10,11 @@ from configs.schema import COMPONENT_NAMES, HELP_POLICIES, Config
 from envs.errors import InputError, suggest
 from envs.plugins import Plugin
 
+_UNUSED_BY_HELP = (
+    *("data.", "text.", "rewards", "init_from", "predictions", "trainer.accelerator"),
+    *("stages.supervised.epochs", "stages.irl.baseline", "decoding.strategy", "decoding.constraint"),
+)
+
 
 def flatten(node: Any, prefix: str = "") -> Iterator[tuple[str, Any, Field[Any]]]:
     """Each setting's dotted key, value and field."""
@@ -122,11 +127,10 @@ def _help_conflicts(config: Config) -> Iterator[str]:
         "decoding.strategy": "greedy",
         "decoding.constraint": "none",
         "trainer.accelerator": "cpu",
-        "init_from": None,
-        "predictions": None,
     }
     values = settings(config)
-    fixed |= {key: value for key, value in settings(Config()).items() if key.startswith("rewards")}
-    for key in fixed.keys() | {key for key in values if key.startswith("rewards")}:
+    fixed = settings(Config()) | fixed
+    unused = (key for key in values if key.startswith(_UNUSED_BY_HELP) and key not in ("data.name", "data.train_size"))
+    for key in unused:
         if values[key] != fixed.get(key) and (key, values[key]) != ("trainer.accelerator", "auto"):
             yield f"{key}={values[key]} does not apply to data=help."

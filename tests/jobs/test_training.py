@@ -146,7 +146,7 @@ def test_trainer_options_change_the_run_and_every_parameter_still_trains(small, 
     assert len(moments) == 11 and all(state["exp_avg_sq"].any() for state in moments)
 
 
-@pytest.mark.parametrize("name", sorted(set(options("experiment")) - {"language_model"}))
+@pytest.mark.parametrize("name", sorted(set(options("experiment")) - {"language_model", "help_docs"}))
 def test_every_experiment_trains_the_rewards_that_it_names(name, corpus, tmp_path):
     stock = training_settings([f"experiment={name}"])
     epochs = [f"stages.{stage}.epochs={min(config.epochs, 1)}" for stage, config in vars(stock.stages).items()]
