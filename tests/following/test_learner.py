@@ -10,7 +10,7 @@ import errands
 from envs.errors import InputError
 from errands.settings import training_settings
 from tests.following import mock_office
-from tests.jobs.support import assert_same_run, checkpoint, rows, train
+from tests.jobs.support import REPOSITORY, assert_same_run, checkpoint, rows, train
 
 HELP = ["experiment=help_docs", f"env={mock_office.__file__}:MockOffice", "logger.wandb.mode=disabled"]
 
@@ -64,6 +64,14 @@ def test_neither_training_gold_nor_validation_reaches_the_policy_or_the_model(le
     before, after = checkpoint(learned), checkpoint(train(*HELP, f"run_dir={tmp_path}"))
     assert torch.equal(before["state_dict"]["policy.weights"], after["state_dict"]["policy.weights"])
     assert before["interface"] == after["interface"]
+
+
+def test_a_run_of_format_1_still_does_what_it_did(tmp_path):
+    """Its weights are found by the hashes of the features' names, so renaming a feature would break it."""
+    stored = REPOSITORY / "tests" / "stored" / "format-1-help"
+    errands.evaluate(f"run_dir={stored}", HELP[1], f"out={tmp_path}")
+    now = [json.loads(line)["program"] for line in (tmp_path / "predictions.jsonl").read_text().splitlines()]
+    assert now == [row["program"] for row in json.loads((stored / "validation.json").read_text())["predictions"]]
 
 
 def test_predictions_are_kept_for_reports(learned):
