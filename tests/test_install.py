@@ -58,3 +58,14 @@ def test_the_installed_command_trains_and_evaluates(source, tmp_path, requiremen
     assert "Reward weights" in finish(start([errands, "train", "-m", *settings, "run_dir=sweep"], work))
     assert "70 val tasks" in finish(start([errands, "evaluate", "run_dir=sweep/0"], work))
     assert str(packages) in finish(start([errands, "data", "prepare"], work))
+    if requirement is wheel:
+        try_another_domain(errands, shutil.copytree(REPOSITORY / "examples" / "files", tmp_path / "files"))
+
+
+def try_another_domain(errands, folder):
+    data = ["data=files", "data.train=tasks.jsonl", "env=envs/folder.py:Folder"]
+    own = ["rewards.careful=rewards.py:careful", "policy=policy.py:BagOfWords", "trainer.accelerator=cpu"]
+    assert "careful" in finish(start([errands, "train", "experiment=debug", *data, *own, "run_dir=run"], folder))
+    assert "216" in finish(start([errands, "data", "inspect", *data], folder))
+    finish(start([errands, "report", "run"], folder))
+    assert "[MakeFolder]" in (folder / "report.html").read_text()
