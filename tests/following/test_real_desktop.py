@@ -8,7 +8,7 @@ from matplotlib.image import imread
 
 from datamodules.help.corpus import PACKAGE
 from tests.desktop.conftest import needs
-from tests.jobs.support import checkpoint, finish, rows, start, train
+from tests.jobs.support import finish, rows, start, train
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +20,7 @@ def test_a_short_run_maps_the_menus_and_then_fills_in_what_a_new_instruction_lea
     run = train(*settings, f"run_dir={tmp_path / 'run'}")
     (row,) = rows(run)
     assert row["val/overall_documents"] == 2 and row["train/transitions"] > 20
-    assert checkpoint(run)["state_dict"]["policy.weights"].count_nonzero() > 10
+    assert row["train/reward"] > 1 and row["val/high_level_unnamed_action_accuracy"] == 1
 
     text, out = "Open the Goal Seek dialog. Click Cancel.", tmp_path / "out"
     predict = [sys.executable, "-m", "errands", "predict", run, text, "--scene", "calc", "--out", out]
