@@ -16,10 +16,10 @@ def gather_rows(values: Tensor, batch: Batch) -> Tensor:
     return combined
 
 
-def gather_objects(items: list[Any]) -> list[Any]:
-    """The items of every device."""
-    if not distributed.is_initialized():
-        return items
-    shares: list[Any] = [None] * distributed.get_world_size()
-    distributed.all_gather_object(shares, items)
-    return [item for share in shares for item in share]
+def gather_in_order(placed: list[tuple[int, Any]]) -> list[Any]:
+    """The items of every device, in order of the places that they come with."""
+    shares: list[Any] = [placed]
+    if distributed.is_initialized():
+        shares = [None] * distributed.get_world_size()
+        distributed.all_gather_object(shares, placed)
+    return [item for _, item in sorted((pair for share in shares for pair in share), key=lambda pair: pair[0])]

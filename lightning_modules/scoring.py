@@ -11,7 +11,7 @@ from lightning_modules.checkpoints import require_finite
 from lightning_modules.decoding.search import search
 from lightning_modules.metrics import SCORES, Means, score_columns, score_records
 from lightning_modules.policies.base import Policy
-from lightning_modules.ranks import gather_objects
+from lightning_modules.ranks import gather_in_order
 from rewards.reward import Reward
 
 R = TypeVar("R", bound=Reward | None)
@@ -44,5 +44,5 @@ class ScoringModule(LightningModule, Generic[R]):
 
     def on_validation_epoch_end(self) -> None:
         self.scores = self.means.drain()
-        self.predictions = [record for _, record in sorted(gather_objects(self._share), key=lambda pair: pair[0])]
+        self.predictions = gather_in_order(self._share)
         self._share = []

@@ -19,7 +19,7 @@ from lightning_modules.following.model import InterfaceModel, Transition
 from lightning_modules.following.policies import FOLLOWERS, LogLinear
 from lightning_modules.following.screen import Screen
 from lightning_modules.metrics import SCORES, Means, mean_scores
-from lightning_modules.ranks import gather_objects
+from lightning_modules.ranks import gather_in_order
 from lightning_modules.staged import StagedModule
 
 _DISCOUNT = 0.5
@@ -71,7 +71,7 @@ class FollowingModule(StagedModule):
             each.append(self._loss(policy, episodes))
             seen.append((place, [*transitions, *(found for episode in episodes for found in episode.transitions())]))
         if self.config.model.look_ahead:
-            for _, transitions in sorted(gather_objects(seen), key=lambda pair: pair[0]):
+            for transitions in gather_in_order(seen):
                 for transition in transitions:
                     self.model.add(transition)
         self.logged.update({"transitions": torch.tensor(len(self.model.revealed))})
@@ -85,7 +85,7 @@ class FollowingModule(StagedModule):
             self._share.append((place, document_record(document, high_level, episode)))
 
     def on_validation_epoch_end(self) -> None:
-        self.predictions = [record for _, record in sorted(gather_objects(self._share), key=lambda pair: pair[0])]
+        self.predictions = gather_in_order(self._share)
         self.scores, self._share = accuracies(self.predictions) | mean_scores(self.predictions), []
 
     def _explore(self, world: World) -> list[Transition]:

@@ -1,4 +1,4 @@
-"""Ways to choose an action: the learned one, and two baselines."""
+"""Ways to choose an action: the learned one, and the baselines."""
 
 import zlib
 from collections.abc import Sequence
