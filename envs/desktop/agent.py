@@ -1,4 +1,4 @@
-"""Keeping an application running: resets, the spare instance, and recovery from a crash or a hang."""
+"""Keeping an application running: resets, and recovery from a crash or a hang."""
 
 import asyncio
 import signal
@@ -9,6 +9,7 @@ from dbus_fast import DBusError
 from envs.commands import Command
 from envs.desktop.atspi import Refused
 from envs.desktop.instance import Instance
+from envs.desktop.view import View
 from envs.desktop.worlds import Start
 from envs.errors import EnvironmentFailure
 
@@ -22,10 +23,9 @@ _BREAKDOWNS = (DBusError, EnvironmentFailure, EOFError, OSError, Refused)
 class Agent:
     """Tries a start or a command that breaks down once more, in a new sandbox, before it gives up."""
 
-    def __init__(self, spare: bool) -> None:
-        self._wants_spare = spare
+    def __init__(self) -> None:
         self._instance: Instance | None = None
-        self._spare: tuple[Start, asyncio.Task[Instance]] | None = None
+        self._first_views: dict[Start, View] = {}
 
     @property
     def instance(self) -> Instance:
@@ -68,43 +68,24 @@ class Agent:
 
     async def stop(self) -> None:
         self._stop_instance()
-        await self._drop_spare()
 
     async def _step(self, command: Command) -> str | None:
         return await asyncio.wait_for(self.instance.execute(command), _COMMAND_SECONDS)
 
     async def _restart(self, start: Start) -> None:
         self._stop_instance()
-        if self._spare and self._spare[0] == start:
-            (_, ready), self._spare = self._spare, None
-            self._instance = await ready
-        else:
-            await self._drop_spare()
-            self._instance = await _started(start)
-        if self._wants_spare:
-            self._spare = start, asyncio.create_task(_started(start))
+        instance = Instance(start)
+        try:
+            await asyncio.wait_for(instance.prepare(self._first_views.get(start)), _START_SECONDS)
+        except BaseException:
+            instance.stop()
+            raise
+        self._instance, self._first_views[start] = instance, instance.view
 
     def _stop_instance(self) -> None:
         if self._instance:
             self._instance.stop()
         self._instance = None
-
-    async def _drop_spare(self) -> None:
-        if self._spare:
-            (_, ready), self._spare = self._spare, None
-            ready.cancel()
-            with suppress(asyncio.CancelledError, *_BREAKDOWNS):
-                (await ready).stop()
-
-
-async def _started(start: Start) -> Instance:
-    instance = Instance(start)
-    try:
-        await asyncio.wait_for(instance.prepare(), _START_SECONDS)
-    except BaseException:
-        instance.stop()
-        raise
-    return instance
 
 
 def _failure(when: str, error: Exception) -> EnvironmentFailure:

@@ -22,14 +22,11 @@ _T = TypeVar("_T")
 
 
 class Desktop(SteppedEnvironment):
-    """Real applications in a sandbox, which is thrown away at every reset. Any number can run side by side.
-
-    With `spare`, the next run of the last world starts ahead of time. That shortens a reset if a core is free.
-    """
+    """Real applications in a sandbox, which is thrown away at every reset. Any number can run side by side."""
 
     grammar = GRAMMAR
 
-    def __init__(self, applications: dict[str, Application] = OFFICE, *, spare: bool = False) -> None:
+    def __init__(self, applications: dict[str, Application] = OFFICE) -> None:
         try:
             from envs.desktop.agent import Agent
         except ModuleNotFoundError as error:
@@ -40,7 +37,7 @@ class Desktop(SteppedEnvironment):
         own = [name for application in applications.values() for name in application.packages]
         packages.require([*packages.BASE, *own])
         self._versions = packages.installed_versions([*own, "libreoffice-*"])  # Each part adds to the menus.
-        self._agent = Agent(spare)
+        self._agent = Agent()
         self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
 
     @property

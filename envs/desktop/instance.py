@@ -26,6 +26,7 @@ _TOOLBAR_QUIET = 0.7
 _NEW_MENU_SECONDS = 0.5
 """GTK takes an earlier click for the end of the one that opened the menu."""
 _PATIENCE = 5.0
+_GLANCES = 8
 _VARIABLES = {
     "AT_SPI_BUS_ADDRESS": "unix:path=/run/bus",
     "DBUS_SESSION_BUS_ADDRESS": "disabled:",
@@ -68,16 +69,22 @@ class Instance:
         assert self._bus
         return self._bus
 
-    async def prepare(self) -> None:
-        """Wait for the document, and make the world's selection in it."""
+    async def prepare(self, settled: View | None) -> None:
+        """Wait for the document, and make the world's selection in it.
+
+        `settled` is the view that an earlier start came to rest at. Once it shows, there is no more to wait for.
+        """
         while not await self._has_window():
             if (status := self.sandbox.status()) is not None:
                 raise EnvironmentFailure(f"The desktop did not start (status {status}): {self.sandbox.log()}")
         await self.bus.pointer(*gestures.PARKING, "abs")
         for keys in self.start.keys:
             await self.bus.press(*keys)
-        await self._rest(_LONG_QUIET)
-        await self._look()
+        for quiet in (*[_SHORT_QUIET] * (_GLANCES if settled else 0), _LONG_QUIET):
+            await self._rest(quiet)
+            await self._look()
+            if self.view == settled:
+                break
         self._first = self.view
 
     async def rewind(self) -> bool:

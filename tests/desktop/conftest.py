@@ -14,9 +14,9 @@ def needs(*names):
         pytest.skip(f"install the Debian packages {' '.join(missing)}")
 
 
-def desktop_of(applications, **options):
+def desktop_of(applications):
     needs(*packages.BASE, *(name for application in applications.values() for name in application.packages))
-    return closing(Desktop(applications, **options))
+    return closing(Desktop(applications))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from PIL import Image
 from envs.contract import contract_problems
 from envs.desktop import agent
 from envs.desktop.view import EXITED, GRAMMAR, LOOK, View
-from envs.desktop.worlds import EDITOR, named_world
+from envs.desktop.worlds import EDITOR, OFFICE, named_world
 from envs.errors import EnvironmentFailure
 from envs.example import Example
 from envs.protocol import World
@@ -107,16 +107,25 @@ def test_exit_is_an_empty_state(desktop):
     assert "Calc" in after(desktop, world=named_world("calc")).title
 
 
-def test_it_keeps_the_contract(editor):
-    example = Example("replace", "", program("menu:Search"), DEFAULT)
-    assert contract_problems(editor, [example]) == []
+@pytest.mark.parametrize("name", ["writer.table", "writer.frame", "draw.shapes"])
+def test_a_later_start_which_waits_less_shows_what_the_first_did(name):
+    world, seen = named_world(name), []
+    with desktop_of(OFFICE) as desktop:
+        for _ in range(2):
+            seen.append([after(desktop, *lines, world=world) for lines in ((), ("menu:Format",), ("menu:Edit",))])
+            desktop.close()
+    assert seen[0] == seen[1]
 
 
-def test_desktops_run_side_by_side_and_a_spare_changes_nothing(editor):
+def test_it_keeps_the_contract(desktop):
+    assert contract_problems(desktop, [Example("format", "", program("menu:Format"), DEFAULT)]) == []
+
+
+def test_desktops_run_side_by_side(editor):
     def typed(desktop, text):
         return after(desktop, *SEARCH, f"[Type] <combo:Search for> <{text}>")
 
-    with desktop_of(EDITOR, spare=True) as other, ThreadPoolExecutor(2) as threads:
+    with desktop_of(EDITOR) as other, ThreadPoolExecutor(2) as threads:
         beans, leeks = threads.map(typed, (editor, other), ("beans", "leeks"))
         assert (states(beans)["combo:Search for"], states(leeks)["combo:Search for"]) == ("beans", "leeks")
         assert typed(other, "beans") == beans
