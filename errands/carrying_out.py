@@ -1,6 +1,7 @@
 """Carrying out a new instruction on the desktop, with a screenshot of each step."""
 
 import json
+import re
 import uuid
 from collections.abc import Sequence
 from contextlib import closing
@@ -27,14 +28,21 @@ from lightning_modules.checkpoints import read_checkpoint
 from lightning_modules.following.episode import follow
 from lightning_modules.following.screen import Screen
 
+_LIST_MARK = re.compile(r"(?:^|(?<=[.!?] ))(?:\d+[.)]|[-*\N{BULLET}]) ")
+
 
 @dataclass(frozen=True)
 class Performance(Answer):
     folder: str
     """Holds `commands.txt`, `answer.json`, and a screenshot at the start and after each command."""
+    skipped: list[str]
+    """The sentences that led to no command."""
 
     def __str__(self) -> str:
-        return f"{super().__str__()}\nCommands and screenshots: {self.folder}"
+        notes = [f"No command for: {sentence}" for sentence in self.skipped]
+        return "\n".join(
+            [*([super().__str__()] if self.program else []), *notes, f"Commands and screenshots: {self.folder}"]
+        )
 
 
 class _Photographer:
@@ -87,7 +95,7 @@ class Performer:
         module = self._module
         with closing(Desktop()) as desktop:
             screen = Screen(_Photographer(desktop, folder), world)
-            parts = [sentence for line in text.splitlines() for sentence in sentences(clean(line))]
+            parts = [sentence for line in text.splitlines() for sentence in sentences(_LIST_MARK.sub("", clean(line)))]
             episode = follow(module.policy, module.model, screen, parts, module.config.decoding.max_length)
         program = [GRAMMAR.write(step.command) for step in episode.steps]
         answer = Performance(
@@ -101,6 +109,7 @@ class Performer:
             score=None,
             alternatives=[],
             folder=str(folder),
+            skipped=[part for part, commands in zip(parts, episode.commands, strict=True) if not commands],
         )
         write_text(folder / "commands.txt", "".join(f"{line}\n" for line in program))
         write_text(folder / "answer.json", json.dumps(asdict(answer), indent=2, ensure_ascii=False) + "\n")

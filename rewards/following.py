@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from envs.commands import Command
 from envs.desktop.view import CLICK, View, Widget
-from rewards.spans import Match
+from rewards.english import FIELDS, KINDS, PLACES, SWITCHES
+from rewards.spans import Match, Span, matches
 
 COST = 0.15
 """Of each command."""
@@ -14,20 +15,10 @@ FAULT = 0.5
 BACKWARDS = 0.4
 """Of using words that stand before those of an earlier command."""
 
-_FIELDS = ("combo", "text", "spin")
-_PLACES = ("in", "inside", "into", "under", "from", "of", "for")
-_KINDS = {
-    "tab": ("tab", "row"),
-    "menu": ("menu",),
-    "dialog": ("item",),
-    "box": (*_FIELDS, "check"),
-    "list": ("combo",),
-    **dict.fromkeys(("icon", "button"), ("button", "toggle", "radio")),
-    **dict.fromkeys(("area", "bar", "toolbar", "window", "sidebar", "deck", "tool", "key"), ()),
-}
-"""The roles that a name can mean, by the noun after it."""
-_LEFT_OPEN = {"menu": 0.5, "combo": 0.0}
+LEFT_OPEN = {"menu": 0.5, "combo": 0.0}
 """How much of its worth a click keeps if nothing is then chosen from what it opens."""
+_KEYS = ("delete", "insert")
+"""To press one of these is to use the keyboard, although dialogs have such buttons."""
 
 
 class Step(NamedTuple):
@@ -41,17 +32,25 @@ class Step(NamedTuple):
     """None if the command failed."""
 
 
+def names(sentence: str, widget: Widget) -> tuple[Match, ...]:
+    """The words that resemble its label. A menu item also goes by its menu's and its own: "the Format Cells dialog"."""
+    found = matches(sentence, widget.label)
+    if widget.role != "item":
+        return found
+    return (*found, *(match for match in matches(sentence, f"{widget.group} {widget.label}") if match.similarity == 1))
+
+
 def worth(match: Match, widget: Widget, in_dialog: bool) -> float:
     """How surely these words ask for this object: 0 for a mere mention, and about 1 for its label in an order."""
     span = match.span
-    if span.aside or not span.whole or span.before in ("+", "press", "a", "an") or span.after == "+":
+    if not _is_order(span, widget, in_dialog) or widget.role not in KINDS.get(span.after, (widget.role,)):
         return 0.0
-    if widget.role not in _KINDS.get(span.after, (widget.role,)):
+    if span.order == "select" and widget.role == "check" and widget.state:
         return 0.0
-    if span.before in _PLACES and widget.role not in _FIELDS and span.after not in ("tab", "menu"):
+    if widget.role in ("check", "item") and SWITCHES.get(span.order) is bool(widget.state):
         return 0.0
     # Help text says "icon" when it means a toolbar's copy of a menu item.
-    shortcut = widget.role in _KINDS["icon"] and not in_dialog and span.after not in ("icon", "button")
+    shortcut = widget.role in KINDS["icon"] and not in_dialog and span.after not in ("icon", "button")
     return (match.similarity + 0.1 * span.text.count(" ")) * (0.4 * (match.similarity == 1) if shortcut else 1.0)
 
 
@@ -64,6 +63,18 @@ def step_rewards(steps: Sequence[Step]) -> list[float]:
     return rewards
 
 
+def _is_order(span: Span, widget: Widget, in_dialog: bool) -> bool:
+    if span.aside or not span.whole or span.before in ("+", "a", "an", "type", "enter") or span.after == "+":
+        return False
+    if span.order == "set":
+        return widget.role in FIELDS
+    if span.order in SWITCHES:
+        return widget.role not in ("menu", "tab", *FIELDS)
+    if span.order == "press":
+        return widget.role == "button" and (span.after == "button" or (in_dialog and span.text.lower() not in _KEYS))
+    return span.before not in PLACES or bool(span.order) or widget.role in FIELDS or span.after in ("tab", "menu")
+
+
 def _reward(step: Step, following: Step | None) -> float:
     leads_on = following is not None and following.sentence == step.sentence and _revealed(following.widget, step)
     if step.match is None:
@@ -71,7 +82,7 @@ def _reward(step: Step, following: Step | None) -> float:
     if step.after is None or not (gain := worth(step.match, step.widget, step.before.dialog)):
         return -FAULT
     if step.command.action == CLICK and not leads_on:
-        gain *= _LEFT_OPEN.get(step.widget.role, 1.0)
+        gain *= LEFT_OPEN.get(step.widget.role, 1.0)
     return gain - COST if gain else -FAULT
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from envs.commands import Command
 from envs.desktop.view import CLICK, DOUBLE_CLICK, RIGHT_CLICK, TYPE, View, Widget
 from lightning_modules.following.model import DEPTH, InterfaceModel, can_open, click
-from rewards.following import COST, Step, worth
-from rewards.spans import Match, Span, matches, spans, values
+from rewards.following import COST, Step, names, worth
+from rewards.spans import Match, Span, spans, values
 
 _GESTURES = {"right-click": RIGHT_CLICK, "double-click": DOUBLE_CLICK}
 _ENTRIES = Widget("", "item", ""), Widget("", "tab", "")
@@ -29,17 +29,25 @@ class Progress:
     """How many commands in a row no word has asked for."""
     steps: list[Step] = field(default_factory=list)
 
-    def unused(self, label: str) -> Iterator[Match]:
-        return (match for match in matches(self.sentences[self.sentence], label) if not match.span.mask & self.used)
+    @property
+    def text(self) -> str:
+        return self.sentences[self.sentence]
 
-    def names_more_than(self, actions: Sequence["Action"]) -> bool:
-        """Whether the sentence asks for something that is not on the screen."""
+    def earlier_ids(self) -> set[str] | None:
+        """What was on the screen before the last command, if there was one."""
+        return {widget.id for widget in self.steps[-1].before.widgets} if self.steps else None
+
+    def unused(self, widget: Widget) -> Iterator[Match]:
+        return (match for match in names(self.text, widget) if not match.span.mask & self.used)
+
+    def names_out_of_view(self, actions: Sequence["Action"]) -> list[Span]:
+        """What the sentence asks for that is not on the screen."""
         taken = reduce(or_, (action.match.span.mask for action in actions if action.match), self.used)
-        rest = (span for span in spans(self.sentences[self.sentence]) if not span.mask & taken)
-        return any(worth(Match(span, 1), entry, True) for span in rest for entry in _ENTRIES)
+        rest = (span for span in spans(self.text) if not span.mask & taken)
+        return [span for span in rest if any(worth(Match(span, 1), entry, True) for entry in _ENTRIES)]
 
     def goals(self, widget: Widget, clicks: int = 0) -> Iterator["Goal"]:
-        for match in self.unused(widget.label):
+        for match in self.unused(widget):
             gain = worth(match, widget, self.view.dialog) * (1 if widget.enabled else 0.8)
             yield Goal(widget, match, clicks, gain - COST * clicks)
 
@@ -74,12 +82,13 @@ def actions(progress: Progress, model: InterfaceModel) -> list[Action]:
     for widget in (widget for widget in view.widgets if widget.enabled):
         for goal in progress.goals(widget):
             found += _named(progress, goal)
-        if progress.unnamed < DEPTH and can_open(widget) and spans(progress.sentences[progress.sentence]):
-            goals = [goal for behind in model.reachable((view.title, widget.id)) for goal in progress.goals(*behind)]
-            useful = (goal for goal in goals if goal.value > 0)
+        if progress.unnamed < DEPTH and can_open(widget) and spans(progress.text):
+            behind = model.reachable((view.title, widget.id), progress.text)
+            useful = (goal for lead in behind for goal in progress.goals(*lead) if goal.value > 0)
             if (best := max(useful, key=_preference, default=None)) or widget.role != "combo":
                 found.append(Action(click(widget), widget, best))
-    return found if progress.names_more_than(found) else [one for one in found if one.goal or not one.command]
+    searching = any(span.capital for span in progress.names_out_of_view(found))
+    return [one for one in found if searching or one.goal or not one.command]
 
 
 def _preference(goal: Goal) -> tuple[int, float]:
@@ -88,8 +97,8 @@ def _preference(goal: Goal) -> tuple[int, float]:
 
 def _named(progress: Progress, goal: Goal) -> Iterator[Action]:
     widget, match, *_ = goal
-    if (gesture := _GESTURES.get(match.span.before, CLICK)) in widget.accepts:
+    if (gesture := _GESTURES.get(match.span.order, CLICK)) in widget.accepts:
         yield Action(Command(gesture, (widget.id,)), widget, goal)
-    for span in values(progress.sentences[progress.sentence]) if TYPE in widget.accepts else ():
-        if not span.mask & (progress.used | match.span.mask):
+    for span, place in values(progress.text) if TYPE in widget.accepts else ():
+        if place.mask & match.span.mask and not span.mask & (progress.used | match.span.mask):
             yield Action(Command(TYPE, (widget.id, span.text)), widget, goal, span)

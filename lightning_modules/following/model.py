@@ -7,6 +7,7 @@ import msgspec
 
 from envs.commands import Command
 from envs.desktop.view import CLICK, View, Widget
+from rewards.following import names
 
 OPENERS = ("menu", "tab", "combo")
 """The roles that only bring other objects into view. Text may leave a click on one unsaid."""
@@ -47,7 +48,7 @@ class InterfaceModel:
     def __init__(self, saved: Sequence[Any] = ()) -> None:
         self.revealed: dict[Key, dict[str, Widget]] = {}
         self._earned: dict[Key, tuple[float, int]] = {}
-        self._reachable: dict[Key, tuple[Reachable, ...]] = {}
+        self._leads: dict[tuple[Key, str], tuple[Widget, ...]] = {}
         for key, widgets, earned in msgspec.convert(saved, list[tuple[Key, list[Widget], tuple[float, int]]]):
             self.revealed[key], self._earned[key] = {widget.id: widget for widget in widgets}, earned
 
@@ -62,7 +63,7 @@ class InterfaceModel:
         for widget in revealed:
             if widget.id not in known or (widget.enabled and not known[widget.id].enabled):
                 known[widget.id] = widget
-                self._reachable.clear()
+                self._leads.clear()
         total, count = self._earned.get(key, (0.0, 0))
         self._earned[key] = (total, count) if reward is None else (total + reward, count + 1)
 
@@ -71,14 +72,20 @@ class InterfaceModel:
         total, count = self._earned.get(key, (0.0, 0))
         return total / (count + 4)
 
-    def reachable(self, key: Key) -> tuple[Reachable, ...]:
-        """What is known to lie behind a click, directly or through further openers."""
-        if key not in self._reachable:
-            self._reachable[key] = tuple(self._behind(key, 1))
-        return self._reachable[key]
+    def leads(self, key: Key, sentence: str) -> tuple[Widget, ...]:
+        """What a click reveals that the sentence names, with the menus that lead to more of that."""
+        if (key, sentence) not in self._leads:
+            self._leads[key, sentence] = ()  # Menus can reveal each other.
+            self._leads[key, sentence] = tuple(
+                widget
+                for widget in self.revealed.get(key, {}).values()
+                if names(sentence, widget) or (widget.role == "menu" and self.leads((key[0], widget.id), sentence))
+            )
+        return self._leads[key, sentence]
 
-    def _behind(self, key: Key, clicks: int) -> Iterator[Reachable]:
-        for widget in self.revealed.get(key, {}).values():
+    def reachable(self, key: Key, sentence: str, clicks: int = 1) -> Iterator[Reachable]:
+        """Those leads, and the leads behind them."""
+        for widget in self.leads(key, sentence):
             yield Reachable(widget, clicks)
             if clicks < DEPTH and widget.role == "menu":
-                yield from self._behind((key[0], widget.id), clicks + 1)
+                yield from self.reachable((key[0], widget.id), sentence, clicks + 1)

@@ -14,16 +14,6 @@ from lightning_modules.following.features import Features
 from lightning_modules.following.model import InterfaceModel
 
 _SLOTS = 1 << 16
-_FIRST_WEIGHTS = {
-    "reward of the words": 5,
-    "a mere mention": -3,
-    "unnamed": -1,
-    "ahead: nothing": -3,
-    "next sentence, menu open": -2,
-    "leaves an open menu": -3,
-    "an earlier name is in view": -4,
-}
-"""The rest start at 0. If these did, early episodes would wander, and the policy would often learn to do nothing."""
 
 
 class Decision(NamedTuple):
@@ -52,8 +42,6 @@ class LogLinear(Follower):
     def __init__(self) -> None:
         super().__init__()
         self.weights = nn.Parameter(torch.zeros(_SLOTS))
-        for name, weight in _FIRST_WEIGHTS.items():
-            self.weights.data[_slot(name)] = weight
 
     def choose(
         self, progress: Progress, actions: Sequence[Action], model: InterfaceModel, random: np.random.Generator | None
@@ -83,8 +71,7 @@ class LabelSearch(Follower):
     def choose(
         self, progress: Progress, actions: Sequence[Action], model: InterfaceModel, random: np.random.Generator | None
     ) -> tuple[int, None]:
-        last = progress.steps[-1] if progress.steps else None
-        old = {widget.id for widget in last.before.widgets} if last else set()
+        old = progress.earlier_ids() or set()
         ranks = {
             index: (goal.match.span.start, -self.merit(goal), widget.id in old, action.typed is None)
             for index, action in enumerate(actions)
