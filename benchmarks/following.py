@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +17,14 @@ import typer
 
 import errands
 from benchmarks.processes import run_python
+from datamodules.help.corpus import KINDS, documents
+from envs.commands import Command
+from errands.following import following_module
+from errands.runs import RunFolder
+from errands.settings import training_settings
 from errands.tables import markdown_text
+from lightning_modules.checkpoints import read_checkpoint
+from lightning_modules.following.accuracy import accuracies, document_record
 
 SEEDS = (42, 101, 123)
 _UNTRAINED = ("stages.irl.epochs=0", "trainer.limit_val_batches=1")
@@ -51,6 +59,23 @@ def sent(address: str) -> dict[str, Any]:
     return json.loads(run_python("-m", "errands", "cache", "stats", "--address", address, "--json").output)
 
 
+def in_lower_case(run: Path, split: str, backend: Sequence[str]) -> dict[str, float]:
+    """The scores for the same documents without any capital, even in what is to be typed."""
+
+    def lowered(command: Command) -> Command:
+        return command._replace(arguments=(command.arguments[0], *map(str.lower, command.arguments[1:])))
+
+    config = training_settings(["experiment=help_docs", *backend])
+    module, records = following_module(config, read_checkpoint(RunFolder(run).best)), []
+    with contextlib.closing(module.environment.client.environment):
+        for kind in KINDS:
+            for written in documents(split, kind):
+                gold = tuple(tuple(map(lowered, commands)) for commands in written.gold)
+                document = replace(written, sentences=tuple(map(str.lower, written.sentences)), gold=gold)
+                records.append(document_record(document, kind == "high_level", module.follow(document)))
+    return accuracies(records)
+
+
 def cell(runs: Sequence[dict[str, Any]], share: str) -> str:
     values = [run[f"{share}_accuracy"] for run in runs if f"{share}_accuracy" in run]
     spread = f" ± {statistics.stdev(values):.2f}" if len(values) > 1 else ""
@@ -83,11 +108,12 @@ def main(
                 with contextlib.redirect_stdout(io.StringIO()):
                     errands.train("experiment=help_docs", *settings, *backend, f"seed={seed}", "resume=true", run)
                     scores[method].append(errands.evaluate(run, f"split={split}", *backend))
+        scores["learner, lower case"] = [in_lower_case(out / f"learner-{seed}", split, backend) for seed in SEEDS]
     counts = scores["learner"][0]
     rows = [
         [share, str(counts.get(f"{share}s", 0)), *(cell(runs, share) for runs in scores.values())] for share in SHARES
     ]
-    typer.echo(markdown_text([[f"accuracy on {split}", "out of", *METHODS], *rows]))
+    typer.echo(markdown_text([[f"accuracy on {split}", "out of", *scores], *rows]))
 
 
 if __name__ == "__main__":

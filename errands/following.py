@@ -21,7 +21,7 @@ def training_parts(config: Config, checkpoint: dict[str, Any] | None) -> Parts:
     digests, module = data.digests(), following_module(config, checkpoint)
     if config.policy in ("label_search", "reward_search") and checkpoint is None:
         module.map_menus(entry.document.world for entry in data.train)
-    return Parts(module, data, digests | {"desktop": module.environment.info.fingerprint}, [], {})
+    return Parts(module, data, digests, [], {})
 
 
 def following_module(config: Config, checkpoint: dict[str, Any] | None) -> FollowingModule:

@@ -121,7 +121,7 @@ class Recorder(Checkpoint):
         if not (module.scores or ending):
             return
         to_beat = self.best["scores"].get(module.selection, -math.inf)
-        improved = self._whole and module.scores.get(module.selection, -math.inf) > to_beat
+        improved = self._whole and module.scores.get(module.selection, math.nan) >= to_beat
         if improved:
             self.best = {"epoch": epoch, "scores": module.scores, "samples": module.predictions[:_SAMPLES]}
         if improved or not self.best["scores"]:

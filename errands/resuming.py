@@ -74,7 +74,7 @@ def code_digests(config: Config) -> dict[str, str]:
 
 
 def require_same_data(saved: Mapping[str, str], digests: Mapping[str, str]) -> None:
-    if changed := [name for name in saved if saved[name] != digests.get(name)]:
+    if changed := [name for name, digest in digests.items() if saved.get(name, digest) != digest]:
         raise InputError(f"Cannot resume with other data or code. Changed since the run began: {', '.join(changed)}.")
 
 

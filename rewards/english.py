@@ -49,17 +49,16 @@ ASIDE = re.compile(
     r"|\W\w+\W? or \W?\w+\W?\.?$"  # a free choice
 )
 
-_VAGUE = r"(?:the|an?|your|any|some|its|this|that|it|one|another|different|text)\b"
+_VAGUE = r"(?-i:the|an?|your|any|some|its|this|that|it|one|another|different|text)\b"
 _VALUE = rf"""(?:["\u201c](?P<quoted>[^"\u201d]+)["\u201d]|(?P<bare>(?!{_VAGUE})[^\s"\u201c].*?))"""
 _END = r"(?=[,;.] |\.?$| (?:and|then) )"
-_TYPE = r"(?:^|(?<=[,.;] )|(?<=and )|(?<=[Tt]hen )|(?<=[Nn]ow )|(?<=box )|(?<=field ))(?i:type|enter)"
-TYPED = (
-    re.compile(
-        rf"{_TYPE} {_VALUE} (?:in|into|as) (?:the )?(?P<field>.*?)(?=[,;] |$| (?:and|then) (?i:type|enter|set))"
-    ),
-    re.compile(rf"\b(?i:in) (?:the )?(?P<field>[^,]*? (?:box|field)),? {_TYPE} {_VALUE}{_END}"),
-    re.compile(
-        rf"(?:\b(?i:set|change)|(?<=\d) and|(?<=\d),) (?!to )(?:the )?(?P<field>(?:(?! and |, ).)+?) to {_VALUE}{_END}"
-    ),
+_TYPE = r"(?:^|(?<=[,.;] )|(?<=and |now |box )|(?<=then )|(?<=field ))(?:type|enter)"
+TYPED = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"{_TYPE} {_VALUE} (?:in|into|as) (?:the )?(?P<field>.*?)(?=[,;] |$| (?:and|then) (?:type|enter|set))",
+        rf"\bin (?:the )?(?P<field>[^,]*? (?:box|field)),? {_TYPE} {_VALUE}{_END}",
+        rf"(?:\bset|\bchange|(?<=\d) and|(?<=\d),) (?!to )(?:the )?(?P<field>(?:(?! and |, ).)+?) to {_VALUE}{_END}",
+    )
 )
 """As in "Enter 12 in the Width box", "In the Width box, type 12" and "Set Width to 12"."""

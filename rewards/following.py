@@ -6,7 +6,8 @@ from typing import NamedTuple
 from envs.commands import Command
 from envs.desktop.view import CLICK, View, Widget
 from rewards.english import FIELDS, KINDS, PLACES, SWITCHES
-from rewards.spans import Match, Span, matches
+from rewards.matching import Match, matches
+from rewards.spans import Span
 
 COST = 0.15
 """Of each command."""

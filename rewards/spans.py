@@ -5,9 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from rapidfuzz import process
-from rapidfuzz.distance import Indel
-
 from rewards.english import (
     ARTICLES,
     ASIDE,
@@ -26,8 +23,6 @@ _TOKEN = re.compile(r"\w+(?:[-/.']\w+)*|[^\s\"\u201c\u201d'\u2018\u2019*`]")
 _QUOTES = ('"', "\u201c")
 _POINTERS = {*ORDERS, *SYNONYMS, *SWITCHES, *SEPARATORS}
 _LONGEST = 10
-_SIMILAR = 0.88
-_PARTLY = 0.55
 
 
 class Span(NamedTuple):
@@ -53,18 +48,13 @@ class Span(NamedTuple):
         return (1 << self.stop) - (1 << self.start)
 
 
-class Match(NamedTuple):
-    span: Span
-    similarity: float
-    """1 if the words equal the label's, whatever their case."""
-
-
 class Value(NamedTuple):
     span: Span
     field: Span
     """The words among which its field is named."""
 
 
+@lru_cache(maxsize=1 << 14)
 def words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 
@@ -74,24 +64,6 @@ def spans(sentence: str) -> dict[Span, str]:
     """The `words` of each run that begins with a capital, or that the words around it mark as a name."""
     sentence = sentence.lower() if sentence.isupper() else sentence
     return {span: _label(span) for span in _runs(sentence) if span.capital or _is_marked(span, sentence)}
-
-
-@lru_cache(maxsize=1 << 19)
-def matches(sentence: str, label: str) -> tuple[Match, ...]:
-    """The spans that resemble the label, or with which it begins or ends. Of two that overlap, the closer one."""
-    wanted, runs = words(label), spans(sentence)
-    close = process.extract(wanted, runs, scorer=Indel.normalized_similarity, score_cutoff=_SIMILAR, limit=None)
-    found = [Match(span, similarity) for _, similarity, span in close]
-    found += [
-        Match(span, Indel.normalized_similarity(text, wanted))
-        for span, text in reversed(runs.items())
-        if (wanted.startswith(f"{text} ") or wanted.endswith(f" {text}")) and _may_be_short(span)
-    ]
-    kept: list[Match] = []
-    for match in found:
-        if match.similarity > _PARTLY and not any(match.span.mask & other.span.mask for other in kept):
-            kept.append(match)
-    return tuple(kept)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -115,8 +87,8 @@ def _runs(sentence: str) -> Iterator[Span]:
     given = {value.span.start for value in values(sentence)}
     for first in (index for index, token in enumerate(tokens) if token[0].isalnum() and token not in ARTICLES):
         start, earlier = found[first].start(), [token for token in tokens[:first] if token != "the"]
-        aside = any(begin < start < end and not (start in given and start == begin + 3) for begin, end in asides)
         order = "to" if start in given and earlier[-1] == "to" else _order(earlier)
+        aside = any(begin < start < end for begin, end in asides if order != "to" or begin != found[first - 1].start())
         before = "insert" if order == "insert" else "".join(earlier[-1:])
         if sentence[:start].endswith(_QUOTES) and before not in PLACES:
             order = order or '"'
@@ -156,11 +128,3 @@ def _is_marked(span: Span, sentence: str) -> bool:
 
 def _label(span: Span) -> str:
     return words(span.text) if span.start else " ".join(w for w in words(span.text).split() if w not in ARTICLES)
-
-
-def _may_be_short(span: Span) -> bool:
-    """Labels grow between releases, so what is surely a name may be just the start or end of one."""
-    in_path = span.order in SEPARATORS or span.after in SEPARATORS
-    pointed_at = span.order not in ("", "open") or span.after in KINDS.keys() - {"dialog"}
-    quoted_or_opened = span.order == '"' or (span.order == "open" and span.after == "dialog")
-    return span.whole and (in_path or quoted_or_opened or (span.capital and pointed_at))

@@ -15,7 +15,7 @@ from envs.errors import InputError
 from envs.protocol import World
 from envs.stepping import SteppedEnvironment
 
-AGENT_VERSION = 4
+AGENT_VERSION = 5
 """Raise it with any change to the code that changes an observation or a verdict: caches are keyed by it."""
 
 _T = TypeVar("_T")

@@ -62,8 +62,8 @@ class Screen:
         self.view = View(title, window.role in DIALOGS, tuple(target.widget for target in self.targets.values()))
 
     def _visit(self, node: Node, place: _Place, caption: str = "") -> None:
-        """`caption` is the label just before the object, the last resort for a field with no name."""
-        label = _plain(node.name)
+        """`caption` is that of a box which holds only this, the last resort for a field with no name."""
+        label, caption = _plain(node.name), _plain(node.caption) or caption
         if "menu" in node.role and node.role != "menu bar" and label:
             place = self._menu_entry(node, label, place)
         elif node.role in TABLES:
@@ -96,8 +96,7 @@ class Screen:
         elif node.role == "panel" and any(child.name == node.name for child in node.children):
             place = place._replace(group=label or place.group)
         for child in node.children:
-            self._visit(child, place, caption)
-            caption = _plain(child.name) if child.role == "label" else ""
+            self._visit(child, place, caption if len(node.children) == 1 else "")
 
     def _menu_entry(self, node: Node, label: str, place: _Place) -> _Place:
         state: bool | None

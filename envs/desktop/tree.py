@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from envs.desktop.atspi import ROOT, Bus, Refused, State
+from envs.desktop.captions import Box, caption_of
 
 MAX_ROWS = 100
 """A list shows this many entries at most, scrolled into view or not."""
@@ -40,6 +41,8 @@ class Node:
     name: str = ""
     hint: str = ""
     """For an object with no name, its label or tooltip. For a row, its parent's address."""
+    caption: str = ""
+    """The label that stands before it on the screen, if it is or holds a field with no name."""
     text: str | None = None
     children: list["Node"] = field(default_factory=list)
 
@@ -124,7 +127,20 @@ class Reader:
                 node.children = await self._rows(node)
         elif not node.has(State.MANAGES_DESCENDANTS) or await self._count(node) <= MAX_ROWS:
             node.children = await _present(self._read(path, skipped) for path in await self._bus.children(node.path))
+            await self._caption(node.children)
         return node
+
+    async def _caption(self, siblings: list[Node]) -> None:
+        labels = [node for node in siblings if node.role == "label" and node.name]
+        if not (fields := [node for node in siblings if labels and any(map(_is_nameless, node.walk()))]):
+            return
+        boxes = await asyncio.gather(*(self._box(node) for node in (*labels, *fields)))
+        names = {box: label.name for box, label in zip(boxes, labels, strict=False)}
+        for node, box in zip(fields, boxes[len(labels) :], strict=True):
+            node.caption = caption_of(box, names)
+
+    async def _box(self, node: Node) -> Box:
+        return Box(*await self._bus.call(node.path, "Component.GetExtents", "u", 0))
 
     async def _count(self, node: Node) -> int:
         return int(await self._bus.get(node.path, "Accessible.ChildCount"))
@@ -162,6 +178,12 @@ class Reader:
     async def _related(self, path: str, relation: int) -> str:
         relations = await self._bus.call(path, "Accessible.GetRelationSet")
         return next((targets[0][1] for kind, targets in relations if kind == relation and targets), "")
+
+
+def _is_nameless(node: Node) -> bool:
+    return not node.hint and (
+        node.role in TABLES or node.role == "combo box" or (node.role in FIELDS and not node.name)
+    )
 
 
 async def _present(reads: Iterable[Awaitable[_T | None]]) -> list[_T]:

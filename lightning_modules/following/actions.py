@@ -10,7 +10,8 @@ from envs.commands import Command
 from envs.desktop.view import CLICK, DOUBLE_CLICK, RIGHT_CLICK, TYPE, View, Widget
 from lightning_modules.following.model import DEPTH, InterfaceModel, can_open, click
 from rewards.following import COST, Step, names, worth
-from rewards.spans import Match, Span, spans, values
+from rewards.matching import Match
+from rewards.spans import Span, spans, values
 
 _GESTURES = {"right-click": RIGHT_CLICK, "double-click": DOUBLE_CLICK}
 _ENTRIES = Widget("", "item", ""), Widget("", "tab", "")

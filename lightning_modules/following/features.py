@@ -6,7 +6,8 @@ from envs.desktop.view import CLICK
 from lightning_modules.following.actions import Action, Goal, Progress
 from lightning_modules.following.lookahead import LookAhead
 from lightning_modules.following.model import InterfaceModel
-from rewards.spans import Span, matches, words
+from rewards.matching import matches
+from rewards.spans import Span, words
 
 Feature = tuple[str, float]
 

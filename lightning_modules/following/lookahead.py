@@ -7,7 +7,7 @@ from envs.desktop.view import Widget
 from lightning_modules.following.actions import Progress
 from lightning_modules.following.model import DEPTH, InterfaceModel
 from rewards.following import COST, FAULT, LEFT_OPEN, names, worth
-from rewards.spans import Match
+from rewards.matching import Match
 
 
 class Route(NamedTuple):

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from configs.schema import Config
 from datamodules.documents import DocumentBatch
+from datamodules.help import Document
 from envs.protocol import World
 from lightning_modules import losses
 from lightning_modules.callbacks.environment import EnvironmentCallback
@@ -58,6 +59,11 @@ class FollowingModule(StagedModule):
             for transition in self._explore(world):
                 self.model.add(transition)
 
+    def follow(self, document: Document) -> Episode:
+        """Take the best action at every step, and learn nothing."""
+        screen = Screen(self.environment, document.world)
+        return follow(self.policy, self.model, screen, document.sentences, self.config.decoding.max_length)
+
     def training_step(self, batch: DocumentBatch, batch_index: int) -> Tensor:
         config, policy, seen, each = self.config.stages.irl, self.policy, [], []
         assert isinstance(policy, LogLinear)
@@ -80,9 +86,7 @@ class FollowingModule(StagedModule):
 
     def validation_step(self, batch: DocumentBatch, batch_index: int) -> None:
         for place, document, high_level in batch.share:
-            screen = Screen(self.environment, document.world)
-            episode = follow(self.policy, self.model, screen, document.sentences, self.config.decoding.max_length)
-            self._share.append((place, document_record(document, high_level, episode)))
+            self._share.append((place, document_record(document, high_level, self.follow(document))))
 
     def on_validation_epoch_end(self) -> None:
         self.predictions = gather_in_order(self._share)

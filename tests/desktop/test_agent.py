@@ -87,6 +87,11 @@ def test_values_tell_states_apart_and_a_failed_step_changes_nothing(desktop):
     assert filled["spin:Change page number"] == "7"
 
 
+def test_fields_that_the_application_leaves_unlabelled_take_the_label_beside_them(desktop):
+    found = states(after(desktop, "menu:Format", "menu:Format/Watermark..."))
+    assert (found["text:Text"], found["spin:Transparency"], found["spin:Angle"]) == ("", "50%", "45°")
+
+
 def test_right_and_double_clicks_have_their_effects(desktop):
     steps = ("menu:View", "menu:View/Styles", "[DoubleClick] <row:Default Paragraph Style/Signature>")
     steps += ("[RightClick] <document:>", "menu:Character", "menu:Character/Character...")

@@ -3,6 +3,7 @@
 import pytest
 
 from envs.desktop.atspi import State
+from envs.desktop.captions import Box, caption_of
 from envs.desktop.screen import Screen
 from envs.desktop.tree import Node
 from envs.desktop.view import View, Widget
@@ -24,8 +25,7 @@ def test_labels_fall_back_on_relations_neighbours_and_tooltips():
     editable = SHOWN | State.EDITABLE
     found = view(
         node("spin button", states=editable, hint="Depth:", text="2"),
-        node("label", "Crop:"),
-        node("text", states=editable, text="beans"),
+        node("filler", "", node("text", states=editable, text="beans"), caption="Crop:"),
         node("tool bar", "Tools", node("panel", "", node("toggle button"), hint="Rake (Ctrl+R)")),
         node("filler", "", node("combo box", states=0, hint="Bed:"), node("toggle button")),
         node("push button"),
@@ -37,6 +37,22 @@ def test_labels_fall_back_on_relations_neighbours_and_tooltips():
         Widget("combo:Bed", "combo", "Bed"),
     )
     assert View.of(found.observation()) == found
+
+
+@pytest.mark.parametrize(
+    ("field", "caption"),
+    [
+        (Box(100, 0, 80, 30), "Crop"),
+        (Box(100, 40, 80, 30), "Bed"),
+        (Box(300, 40, 80, 30), "Row"),
+        (Box(0, 120, 200, 90), "Notes"),
+        (Box(0, 240, 80, 30), "days"),
+        (Box(0, 400, 80, 30), ""),
+    ],
+)
+def test_a_caption_is_found_by_its_place_on_the_screen(field, caption):
+    places = {"Row": (200, 45), "Bed": (0, 45), "Crop": (0, 5), "Notes": (0, 95), "days": (90, 245)}
+    assert caption_of(field, {Box(x, y, 60, 20): name for name, (x, y) in places.items()}) == caption
 
 
 def test_equal_names_are_ranked_and_keep_their_areas():
