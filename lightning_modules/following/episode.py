@@ -54,7 +54,7 @@ def follow(
     progress, decisions = Progress(sentences, screen.view), []
     while progress.sentence < len(sentences) and len(progress.steps) < limit and not screen.reason:
         options = actions(progress, model)
-        chosen, decision = policy.choose(progress, options, model, random)
+        chosen, decision = policy.choose(progress, options, model, random) if len(options) > 1 else (0, None)
         decisions += [decision] if decision else []
         command, widget, _, typed = action = options[chosen]
         if command is None or widget is None:

@@ -14,6 +14,7 @@ from envs.protocol import World
 from lightning_modules import losses
 from lightning_modules.callbacks.environment import EnvironmentCallback
 from lightning_modules.following.accuracy import ACCURACIES, SELECTION, accuracies, document_record
+from lightning_modules.following.credit import advantages
 from lightning_modules.following.episode import Episode, follow
 from lightning_modules.following.exploration import explore
 from lightning_modules.following.model import InterfaceModel, Transition
@@ -22,9 +23,6 @@ from lightning_modules.following.screen import Screen
 from lightning_modules.metrics import SCORES, Means, mean_scores
 from lightning_modules.ranks import gather_in_order
 from lightning_modules.staged import StagedModule
-
-_DISCOUNT = 0.5
-"""For each sentence between a choice and a reward."""
 
 
 class FollowingModule(StagedModule):
@@ -97,17 +95,11 @@ class FollowingModule(StagedModule):
         return list(explore(self.environment, world, self.model, commands))
 
     def _loss(self, policy: LogLinear, episodes: list[Episode]) -> Tensor:
-        """A sentence's choices answer for the reward from there on, against what the other episodes got from there."""
-        decisions = [decision for episode in episodes for decision in episode.decisions]
-        width = episodes[0].sentences
-        cells = [row * width + one.sentence for row, episode in enumerate(episodes) for one in episode.decisions]
-        log_probs = torch.zeros(len(episodes) * width).index_add(0, torch.tensor(cells), policy.log_probs(decisions))
-        log_probs = log_probs.view(-1, width).T
-        rewards = torch.from_numpy(np.stack([episode.rewards() for episode in episodes], 1)).float()
-        returns = losses.entropy_regularised(rewards, log_probs, self.config.stages.irl.entropy_weight)
-        distance = torch.arange(width) - torch.arange(width)[:, None]
-        returns = (_DISCOUNT**distance).triu() @ returns
-        loss = losses.policy_gradient_loss(log_probs, returns, losses.leave_one_out(returns)).sum(0).mean()
-        length = torch.tensor([len(episode.steps) for episode in episodes])
-        self.logged.update({"loss": loss, "reward": rewards.sum(0), "length": length})
+        loss = torch.zeros(())
+        if decisions := [decision for episode in episodes for decision in episode.decisions]:
+            log_probs = policy.log_probs(decisions)
+            gains = losses.entropy_regularised(advantages(episodes), log_probs, self.config.stages.irl.entropy_weight)
+            loss = losses.policy_gradient_loss(log_probs, gains, torch.zeros(())).sum() / len(episodes)
+        reward, length = torch.tensor([(episode.rewards().sum(), len(episode.steps)) for episode in episodes]).float().T
+        self.logged.update({"loss": loss, "reward": reward, "length": length})
         return loss

@@ -20,6 +20,8 @@ class Decision(NamedTuple):
     """A choice among actions, with what it takes to find its probability again."""
 
     sentence: int
+    step: int
+    """How many commands came before it."""
     chosen: int
     actions: int
     rows: np.ndarray
@@ -53,7 +55,7 @@ class LogLinear(Follower):
         rows, slots, values = map(np.array, zip(*entries, strict=True))
         logits = np.bincount(rows, self.weights.detach().numpy()[slots] * values, len(actions))
         chosen = int((logits if random is None else logits + random.gumbel(size=len(actions))).argmax())
-        return chosen, Decision(progress.sentence, chosen, len(actions), rows, slots, values)
+        return chosen, Decision(progress.sentence, len(progress.steps), chosen, len(actions), rows, slots, values)
 
     def log_probs(self, decisions: Sequence[Decision]) -> Tensor:
         """[decisions], with gradient."""
