@@ -1,6 +1,7 @@
 """The desktop's speed and determinism: `python -m benchmarks.desktop`.
 
-Gold programs and random walks each run twice, every time in a new sandbox.
+Gold programs and random walks each run twice, every time in a new sandbox. The second run comes after a further reset
+of the quick kind, which only closes menus.
 """
 
 import random
@@ -18,7 +19,7 @@ from datamodules.help import documents
 from datamodules.help.splits import SHARES
 from envs.commands import Command
 from envs.desktop import Desktop
-from envs.desktop.view import GRAMMAR, TYPE, View
+from envs.desktop.view import CLICK, GRAMMAR, TYPE, View
 from envs.desktop.worlds import named_world, world_names
 from envs.errors import ErrandsError
 from envs.protocol import World
@@ -33,12 +34,16 @@ class Trial:
     commands: list[float] = field(default_factory=list)
     refused: int = 0
 
-    def run(self, world: World, commands: Iterator[Command]) -> tuple[list[Command], list[Any]]:
+    def run(self, world: World, commands: Iterator[Command], again: bool = False) -> tuple[list[Command], list[Any]]:
         """The commands, and the observations before, between and after them."""
         started = perf_counter()
         self.desktop.close()  # Otherwise a run that only opened menus would be undone without a restart.
         self.desktop.reset(world.value)
         self.resets.append(perf_counter() - started)
+        if again:
+            for menu in ("menu:Edit", "menu:Format"):
+                self.desktop.execute(Command(CLICK, (menu,)))
+            self.desktop.reset(world.value)
         done, seen = [], [self.desktop.observe()]
         for command in commands:
             started = perf_counter()
@@ -50,20 +55,20 @@ class Trial:
 
     def repeats(self, world: World, commands: Iterator[Command]) -> list[bool]:
         done, first = self.run(world, commands)
-        same = [one == other for one, other in zip(first, self.run(world, iter(done))[1], strict=True)]
+        same = [one == other for one, other in zip(first, self.run(world, iter(done), again=True)[1], strict=True)]
         if not all(same):
             print(f"differs in {world.value}: {' '.join(map(GRAMMAR.write, done[: same.index(False)]))}", flush=True)
         return same
 
     def walk(self, chance: random.Random) -> Iterator[Command]:
-        """Go down a menu where one is open, or else pick any widget."""
+        """Go down a menu where one is open. Otherwise open one or pick any widget, with equal chances."""
         for _ in range(WALK_LENGTH):
             widgets = [widget for widget in View.of(self.desktop.observe()).widgets if widget.enabled]
             opened = [widget.id for widget in widgets if widget.role == "menu" and widget.state]
             menus = [one for one in widgets if (one.id.startswith(f"{opened[-1]}/") if opened else one.role == "menu")]
             if not widgets:
                 return
-            widget = chance.choice(menus or widgets)
+            widget = chance.choice(menus if menus and (opened or chance.random() < 0.5) else widgets)
             action = chance.choice(widget.accepts)
             yield Command(action, (widget.id, "12") if action == TYPE else (widget.id,))
 

@@ -11,7 +11,7 @@ from envs.protocol import World
 FIXTURES = Path(__file__).with_name("fixtures")
 
 # X keycodes.
-TAB, CONTROL, SHIFT, A, F4, PLUS, END, DOWN, MENU = 23, 37, 50, 38, 70, 86, 115, 116, 135
+ESCAPE, TAB, CONTROL, SHIFT, A, F4, PLUS, END, DOWN, MENU = 9, 23, 37, 50, 38, 70, 86, 115, 116, 135
 
 Keys = tuple[tuple[int, ...], ...]
 

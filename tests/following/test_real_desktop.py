@@ -15,19 +15,26 @@ pytestmark = pytest.mark.slow
 
 def test_a_short_run_maps_the_menus_and_then_fills_in_what_a_new_instruction_leaves_out(tmp_path):
     needs(PACKAGE, "libreoffice-calc")
-    short = ["data.train_size=2", "stages.irl.epochs=1", "stages.irl.samples=2", "trainer.limit_val_batches=1"]
-    settings = ["experiment=help_docs", "decoding.batch_size=2", "logger.wandb.mode=disabled", *short]
+    short = ["data.train_size=2", "stages.irl.epochs=12", "trainer.check_val_every_n_epoch=12"]
+    settings = [
+        "experiment=help_docs",
+        "decoding.batch_size=2",
+        "trainer.limit_val_batches=1",
+        "logger.wandb.mode=disabled",
+        *short,
+    ]
     run = train(*settings, f"run_dir={tmp_path / 'run'}")
-    (row,) = rows(run)
+    first, *_, row = rows(run)
     assert row["val/overall_documents"] == 2 and row["train/transitions"] > 20
-    assert row["train/reward"] > 1 and row["val/high_level_unnamed_action_accuracy"] == 1
+    assert row["train/reward"] > 1 + first["train/reward"] and row["val/high_level_unnamed_action_accuracy"] == 1
 
-    text, out = "Open the Goal Seek dialog. Click Cancel.", tmp_path / "out"
+    text, out = "1. open the goal seek dialog. 2. Admire it. 3. Click Cancel.", tmp_path / "out"
     predict = [sys.executable, "-m", "errands", "predict", run, text, "--scene", "calc", "--out", out]
     finish(start(predict, tmp_path))
     commands = ["[Click] <menu:Tools>", "[Click] <menu:Tools/Goal Seek...>", "[Click] <button:Cancel>"]
     assert (out / "commands.txt").read_text().splitlines() == commands
-    assert json.loads((out / "answer.json").read_text())["executable"]
+    answer = json.loads((out / "answer.json").read_text())
+    assert answer["executable"] and answer["skipped"] == ["Admire it."]
     pictures = [imread(path).tobytes() for path in sorted(out.glob("*.png"))]
     assert len(pictures) == 4 and len(set(pictures[:3])) == 3
     assert "not an empty folder" in finish(start(predict, tmp_path), succeeds=False)
