@@ -49,10 +49,7 @@ def compose(overrides: Sequence[str], saved: Config | None = None) -> Config:
     start = Config() if saved is None else deepcopy(saved)
     overrides = [_adding_reward(override, start) for override in overrides]
     checked = [_checked(override, start) for override in overrides]
-    if [f"env='{start.env}'", *(text for text in checked if text.startswith("env="))][-1] in (
-        "env='none'",
-        'env="none"',
-    ):
+    if [start.env, *(_parse(text).value() for text in checked if text.startswith("env="))][-1] == "none":
         checked[:0] = _WITHOUT_ENVIRONMENT
     if saved is None and not any(override.startswith("experiment=") for override in checked):
         checked.insert(0, "experiment=default")

@@ -91,7 +91,9 @@ class Instance:
         """Go back to the start if nothing has happened but the opening of menus. Gives whether it is there now."""
         if self._only_menus and self._screen and self._screen.popup:
             await self.bus.call(self._screen.popup.path, "Selection.ClearSelection")
-            await self._leave_menu_bar()
+            await self.bus.press(ESCAPE)  # The menu bar still holds the pointer, and would swallow the next click.
+            await self._rest(_SHORT_QUIET)
+            await self._look()
         if not self._only_menus or self.view != self._first or self.sandbox.status() is not None:
             return False
         self.done = ()
@@ -143,14 +145,6 @@ class Instance:
         await self._rest(_SHORT_QUIET)
         if target.widget.role != "menu" and not await self._covered():
             await self._rest(_LONG_QUIET)
-        await self._look()
-        if target.widget.role == "menu" and target.in_menu_bar and self._screen and not self._screen.popup:
-            await self._leave_menu_bar()
-
-    async def _leave_menu_bar(self) -> None:
-        """A menu bar whose menus were closed over the bus still holds the pointer, and would swallow the next click."""
-        await self.bus.press(ESCAPE)
-        await self._rest(_SHORT_QUIET)
         await self._look()
 
     async def _covered(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from envs.commands import Command
 from lightning_modules.policies.base import END, Coded, Policy, draw
@@ -43,12 +44,21 @@ class InventoryPolicy(Policy):
         return codes, probabilities.gather(1, codes[:, None]).squeeze(1).clamp(min=1e-37).log()
 
     def score(self, memory: Any, programs: Coded) -> Tensor:
-        state, columns = self.start(memory, programs.tasks), []
+        """Programs that have ended cost nothing."""
+        state, rows = (
+            self.start(memory, programs.tasks),
+            torch.arange(len(programs.tasks), device=programs.tasks.device),
+        )
+        scores = torch.zeros(programs.codes.shape, device=rows.device)
         for step, codes in enumerate(programs.codes.T):
-            chosen = self.logits(memory, state).log_softmax(-1).gather(1, codes[:, None]).squeeze(1)
-            columns.append(torch.where(step < programs.steps, chosen, 0))
-            state = self.advance(memory, state, torch.arange(len(codes), device=codes.device), codes)
-        return torch.stack(columns, 1)
+            scores[rows, step] = -functional.cross_entropy(
+                self.logits(memory, state).float(), codes[rows], reduction="none"
+            )
+            if not len(going := (step + 1 < programs.steps[rows]).nonzero()[:, 0]):
+                break
+            rows = rows[going]
+            state = self.advance(memory, state, going, codes[rows])
+        return scores
 
 
 def inventory_of(blueprint: dict[str, Any]) -> list[Command]:

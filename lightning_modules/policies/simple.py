@@ -6,13 +6,12 @@ from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from configs.schema import Config, ModelConfig
 from datamodules.batch import Batch
 from datamodules.module import TaskDataModule
 from envs.commands import Command
-from lightning_modules.policies.base import END, Coded
+from lightning_modules.policies.base import END
 from lightning_modules.policies.inventory import InventoryPolicy, inventory_of
 
 
@@ -65,15 +64,3 @@ class SimplePolicy(InventoryPolicy):
 
     def logits(self, memory: Tensor, state: State) -> Tensor:
         return self.next_logits(memory.index_select(0, state.tasks), state.codes)
-
-    def score(self, memory: Tensor, programs: Coded) -> Tensor:
-        """Programs that have ended cost nothing."""
-        before, scores = functional.pad(programs.codes, (1, 0), value=END), []
-        for step, codes in enumerate(programs.codes.T):
-            rows = (step < programs.steps).nonzero()[:, 0]
-            column = torch.zeros(len(codes), device=codes.device)
-            if len(rows):
-                logits = self.logits(memory, State(programs.tasks[rows], before[rows, : step + 1]))
-                column[rows] = -functional.cross_entropy(logits.float(), codes[rows], reduction="none")
-            scores.append(column)
-        return torch.stack(scores, 1)

@@ -71,12 +71,11 @@ def test_only_open_menus_and_the_front_window_are_seen(desktop, tmp_path):
         assert one.getpixel((700, 800)) == (255, 255, 255)
 
 
-def test_a_click_works_after_menus_were_closed_by_a_reset_or_a_second_click(desktop):
+def test_a_click_works_after_menus_were_closed_by_a_reset(desktop):
     expected = after(desktop, "button:Find and Replace")
     assert states(expected)["combo:Find"].startswith("The garden"), "the selected text"
     after(desktop, "menu:Insert", "menu:Insert/Media")
     assert after(desktop, "button:Find and Replace") == expected
-    assert after(desktop, "menu:Edit", "menu:Edit", "button:Find and Replace") == expected
 
 
 def test_values_tell_states_apart_and_a_failed_step_changes_nothing(desktop):

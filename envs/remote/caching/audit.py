@@ -4,6 +4,8 @@ import random
 from collections import deque
 from dataclasses import dataclass
 
+from rapidfuzz.distance import Prefix
+
 from envs.errors import ErrandsError
 from envs.protocol import Verdict
 from envs.remote import wire
@@ -58,7 +60,7 @@ class Audit:
         found = await _judge(member, task, 0.0)
         if found != stored:
             found = await _judge(member, task, self.wait)
-        self.record(member, counts, task, None if found == stored else f"stored {stored!r:.300}, now {found!r:.300}")
+        self.record(member, counts, task, None if found == stored else _difference(repr(stored), repr(found)))
 
     def record(self, member: Member, counts: Counts, task: Task, mismatch: str | None) -> None:
         """Count a re-check. A member that differs too often leaves service."""
@@ -76,6 +78,12 @@ class Audit:
                 f"from the store, and the limit is {self.limit:.0%}"
             )
             log.error("%s is %s", member.address, member.state)
+
+
+def _difference(stored: str, found: str) -> str:
+    """Observations can be long, so both are shown from just before they part."""
+    start = max(0, Prefix.similarity(stored, found) - 100)
+    return f"stored {stored[start:]:.300}, now {found[start:]:.300}"
 
 
 async def _judge(member: Member, task: Task, settle: float) -> Verdict | ErrandsError:
