@@ -65,8 +65,10 @@ def step_rewards(steps: Sequence[Step]) -> list[float]:
 
 
 def _is_order(span: Span, widget: Widget, in_dialog: bool) -> bool:
-    if span.aside or not span.whole or span.before in ("+", "a", "an", "type", "enter") or span.after == "+":
+    if span.aside or not span.whole or span.before in ("+", "a", "an") or span.after == "+":
         return False
+    if span.before in ("type", "enter"):  # What follows is to be typed, but not in: choose the file type "Text".
+        return span.order == '"'
     if span.order == "set":
         return widget.role in FIELDS
     if span.order in SWITCHES:

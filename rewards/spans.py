@@ -87,7 +87,7 @@ def _runs(sentence: str) -> Iterator[Span]:
     given = {value.span.start for value in values(sentence)}
     for first in (index for index, token in enumerate(tokens) if token[0].isalnum() and token not in ARTICLES):
         start, earlier = found[first].start(), [token for token in tokens[:first] if token != "the"]
-        order = "to" if start in given and earlier[-1] == "to" else _order(earlier)
+        order = earlier[-1] if start in given else _order(earlier)
         aside = any(begin < start < end for begin, end in asides if order != "to" or begin != found[first - 1].start())
         before = "insert" if order == "insert" else "".join(earlier[-1:])
         if sentence[:start].endswith(_QUOTES) and before not in PLACES:

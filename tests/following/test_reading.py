@@ -40,6 +40,7 @@ def best(sentence, target):
         ("Insert a page break.", "item:Page Break"),
         ('Double-click the "First Page" style.', "row:First Page"),
         ("Set the Style to Landscape.", "option:Landscape"),
+        ('Choose the file type "Rich Text".', "option:Rich Text"),
         ("Do not save, but click Close.", "button:Close"),
     ],
 )
@@ -55,6 +56,7 @@ def test_an_order_names_its_object_in_any_case(sentence, name, case):
         ("The Sort dialog opens.", "item:Sort..."),
         ("Do not click OK.", "button:OK"),
         ("don\u2019t click ok", "button:OK"),
+        ('Type "Close" in the Find box.', "button:Close"),
         ("Press Delete.", "button:Delete"),
         ("Select \u201cPortrait\u201d or \u201cLandscape\u201d.", "radio:Portrait"),
         ("In the Position area, choose a place.", "tab:Position"),
