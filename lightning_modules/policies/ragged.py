@@ -86,10 +86,6 @@ class Grid:
 
     def __init__(self, tasks: Tensor, count: int, places: Tensor | None = None) -> None:
         slots = torch.arange(len(tasks), device=tasks.device) - torch.searchsorted(tasks, tasks)
-        self.live = None
-        """The tasks that have rows, if those are few enough that the grid leaves the others out."""
-        if places is None and count > 1 and 2 * len(live := tasks[slots == 0]) <= count:
-            self.live, count, tasks = live, len(live), torch.searchsorted(live, tasks)
         self.shape = count, int(slots.max()) + 1
         self.cells = (tasks if places is None else places[tasks]) * self.shape[1] + slots
 
@@ -101,7 +97,6 @@ class Grid:
         return grid.flatten(0, 1).index_select(0, self.cells)
 
     def times(self, rows: Tensor, matrices: Tensor) -> Tensor:
-        matrices = matrices if self.live is None else matrices.index_select(0, self.live)
         return rows @ matrices[0] if len(matrices) == 1 else self.collect(self.spread(rows) @ matrices)
 
 
