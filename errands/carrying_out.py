@@ -27,7 +27,9 @@ from errands.runs import RunFolder
 from lightning_modules.checkpoints import read_checkpoint
 from lightning_modules.following.episode import follow
 from lightning_modules.following.screen import Screen
+from rewards.spans import words
 
+_MOST_WORDS = 200
 _LIST_MARK = re.compile(r"(?:^|(?<=[.!?] ))(?:\d+[.)]|[-*\N{BULLET}]) ")
 
 
@@ -43,6 +45,15 @@ class Performance(Answer):
         return "\n".join(
             [*([super().__str__()] if self.program else []), *notes, f"Commands and screenshots: {self.folder}"]
         )
+
+
+def instruction_sentences(text: str) -> list[str]:
+    """Without the numbers or bullets of a list."""
+    found = [sentence for line in text.splitlines() for sentence in sentences(_LIST_MARK.sub("", clean(line)))]
+    for sentence in found:
+        if len(words(sentence).split()) > _MOST_WORDS:
+            raise InputError(f"The sentence '{sentence:.40}...' has over {_MOST_WORDS} words. Split it into steps.")
+    return found
 
 
 class _Photographer:
@@ -84,18 +95,20 @@ class Performer:
         place = checks.world(world, "Cannot use this world") if world else named_world(scene or "writer")
         given = [text] if isinstance(text, str) else list(text)
         texts = [checks.description(one, f"instruction {number}") for number, one in enumerate(given, 1)]
+        parts = list(map(instruction_sentences, texts))
         root = Path(out or Path("predictions", f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{uuid.uuid4().hex[:4]}"))
         if root.is_file() or any(root.glob("*")):
             raise InputError(f"{root} is not an empty folder. Choose another.")
         folders = [root] if len(texts) == 1 else [root / str(number + 1) for number in range(len(texts))]
-        done = [self._perform(one, place, folder) for one, folder in zip(texts, folders, strict=True)]
+        done = [
+            self._perform(one, split, place, folder) for one, split, folder in zip(texts, parts, folders, strict=True)
+        ]
         return done[0] if isinstance(text, str) else done
 
-    def _perform(self, text: str, world: World, folder: Path) -> Performance:
+    def _perform(self, text: str, parts: list[str], world: World, folder: Path) -> Performance:
         module = self._module
         with closing(Desktop()) as desktop:
             screen = Screen(_Photographer(desktop, folder), world)
-            parts = [sentence for line in text.splitlines() for sentence in sentences(_LIST_MARK.sub("", clean(line)))]
             episode = follow(module.policy, module.model, screen, parts, module.config.decoding.max_length)
         program = [GRAMMAR.write(step.command) for step in episode.steps]
         answer = Performance(

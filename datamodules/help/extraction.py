@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 HELP_ROOT = Path("/usr/share/libreoffice/help/en-US/text")
 
 _ASIDES = frozenset({"note", "tip", "warning"})
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\.\.\.)(?:(?<=[.!?])|(?<=[.!?][\")]))\s+(?=[A-Za-z(])")
+_SENTENCE_END = re.compile(
+    r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\.\.\.)(?:(?<=[.!?])\s+(?=[A-Za-z(])|(?<=[.!?][\")])\s+(?=[A-Z(]))"
+    r'(?![^"]*\S"(?!\w))'  # but not inside a quotation
+)
 
 
 def procedures(page: Path, module: str) -> list[tuple[str, ...]]:

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from envs.commands import Command
 from envs.desktop.view import View, Widget
+from envs.errors import InputError
+from errands.carrying_out import instruction_sentences
 from lightning_modules.following.actions import Progress
 from lightning_modules.following.lookahead import LookAhead
 from lightning_modules.following.model import InterfaceModel, Transition
@@ -92,6 +94,14 @@ def test_a_check_box_is_left_alone_if_it_is_as_wanted(verb, wanted):
 )
 def test_each_value_goes_with_its_field(sentence, expected):
     assert [(value.span.text, value.field.text) for value in values(sentence)] == expected
+
+
+def test_an_instruction_is_split_at_its_steps_and_not_inside_a_quotation():
+    text = '1. Open the dialog. type \u201cHi. Bye!\u201d in the Text box. Click "OK".\r\n- Set Width to 2. 3) Close it'
+    steps = ["Open the dialog.", 'type "Hi. Bye!" in the Text box.', 'Click "OK".', "Set Width to 2.", "Close it"]
+    assert instruction_sentences(text) == steps
+    with pytest.raises(InputError, match="over 200 words"):
+        instruction_sentences("Click OK and " * 67)
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
