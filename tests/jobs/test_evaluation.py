@@ -29,7 +29,7 @@ def edit_config(run, change):
 
 def test_a_moved_run_scores_as_it_did_in_training(moved, tmp_path):
     metrics = errands.evaluate(f"run_dir={moved}", f"out={tmp_path / 'out'}", "decoding.batch_size=2")
-    best = max(rows(moved), key=lambda row: row["val/mean_lcs"])
+    best = max(rows(moved)[::-1], key=lambda row: row["val/mean_lcs"])
     assert {name: metrics[name] for name in SCORES} == pytest.approx({name: best[f"val/{name}"] for name in SCORES})
     assert json.loads((tmp_path / "out" / "metrics.json").read_text()) == metrics
     predictions = [json.loads(line) for line in (tmp_path / "out" / "predictions.jsonl").read_text().splitlines()]

@@ -94,7 +94,7 @@ def test_a_trained_run_needs_neither_its_data_nor_torch(finished, tmp_path):
     (run / "config.yaml").write_text((run / "config.yaml").read_text().replace("corpus", "gone"))
     code = "import sys; sys.modules['torch'] = None; from errands.cli import main; main()"
     subprocess.run([sys.executable, "-c", code, "report", "moved", "--out=first.html"], cwd=tmp_path, check=True)
-    page, best = report(tmp_path, run), max(rows(run), key=lambda row: row["val/mean_lcs"])
+    page, best = report(tmp_path, run), max(rows(run)[::-1], key=lambda row: row["val/mean_lcs"])
     assert (tmp_path / "first.html").read_text(encoding="utf-8") == page.text
     assert column(page.tables["runs"], "Mean LCS") == [f"{best['val/mean_lcs']:.3f}"]
     assert f"best at epoch {best['epoch'] + 1:.0f};" in page.text and len(page.listing["tasks"]) == 5

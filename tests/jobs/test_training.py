@@ -32,7 +32,7 @@ def test_each_stage_learns_and_the_best_checkpoint_is_kept(small, tmp_path, caps
     assert log[-1]["train/component/lcs"] > log[12]["train/component/lcs"] + 0.1
     assert log[-1]["train/component/executability"] > log[12]["train/component/executability"] + 0.1
 
-    best = max(log, key=lambda row: row["val/mean_lcs"])
+    best = max(log[::-1], key=lambda row: row["val/mean_lcs"])
     assert checkpoint(run, "best")["global_step"] == best["step"]
     weights = json.loads((run / "reward_weights.json").read_text())
     assert weights == {name: log[-1][f"weight/{name}"] for name in PAPER_COMPONENTS}
