@@ -36,7 +36,7 @@ class Agent:
     async def reset(self, start: Start) -> None:
         if self._instance and self._instance.start == start:
             with suppress(*_BREAKDOWNS):
-                if await asyncio.wait_for(self._instance.rewind(), _COMMAND_SECONDS):
+                if await asyncio.wait_for(self._instance.rewind(self._first_views[start]), _COMMAND_SECONDS):
                     return
         try:
             await self._restart(start)

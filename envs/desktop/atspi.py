@@ -3,7 +3,7 @@
 import asyncio
 from enum import IntFlag
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dbus_fast import Message, MessageType
 from dbus_fast.aio import MessageBus
@@ -31,6 +31,13 @@ class State(IntFlag):
     SHOWING = 1 << 25
     VISIBLE = 1 << 30
     MANAGES_DESCENDANTS = 1 << 31
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
 
 
 class Refused(Exception):
@@ -72,6 +79,10 @@ class Bus:
 
     async def children(self, path: str) -> list[str]:
         return [child for _, child in await self.call(path, "Accessible.GetChildren")]
+
+    async def box(self, path: str) -> Box:
+        """Where an object is on the screen."""
+        return Box(*await self.call(path, "Component.GetExtents", "u", 0))
 
     async def pointer(self, x: int, y: int, event: str) -> None:
         """`abs` moves there; `b1c`, `b1d` and `b3c` click, double-click and right-click."""

@@ -1,19 +1,13 @@
 """Finding the label of a field that the application has not tied to one. A grid lists its cells in no useful order."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from envs.desktop.atspi import Box
 
 _LINE = 30
 """The height of a field with one line, in pixels."""
 _GAP = 12
 """The most between a label and the field below it."""
-
-
-class Box(NamedTuple):
-    x: int
-    y: int
-    width: int
-    height: int
 
 
 def caption_of(field: Box, labels: Mapping[Box, str]) -> str:

@@ -28,7 +28,7 @@ async def click(bus: Bus, target: Target, action: str, rest: Callable[[], Awaita
         if node.role in ("row", "cell box"):
             await _reveal(bus, node)
             await rest()
-        x, y, width, height = await bus.call(node.path, "Component.GetExtents", "u", 0)
+        x, y, width, height = await bus.box(node.path)
         place = x + min(width // 2, 40), y + height // 2
         # The toolkit asks where the pointer is now, so it must stay until the application has dealt with the click.
         await bus.pointer(*place, "abs")
@@ -40,9 +40,9 @@ async def click(bus: Bus, target: Target, action: str, rest: Callable[[], Awaita
 
 async def _reveal(bus: Bus, entry: Node) -> None:
     """Scroll a list until all of an entry shows. GTK calls the entry showing wherever it is."""
-    _, top, _, height = await bus.call(entry.path, "Component.GetExtents", "u", 0)
+    _, top, _, height = await bus.box(entry.path)
     _, table = await bus.get(entry.path, "Accessible.Parent")
-    _, start, _, room = await bus.call(table, "Component.GetExtents", "u", 0)
+    _, start, _, room = await bus.box(table)
     if not start + height <= top <= start + room - height:  # Column headings may cover the first line.
         await bus.call(entry.path, "Component.GrabFocus")
 

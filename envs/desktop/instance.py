@@ -55,7 +55,6 @@ class Instance:
         self.sandbox = Sandbox(script, start.files(), {**_VARIABLES, "APPLICATION": start.command})
         self._bus: Bus | None = None
         self._screen: Screen | None = None
-        self._first = EXITED
         self._entered: dict[str, str] = {}
         self._opener: Target | None = None
         self._only_menus = True
@@ -85,16 +84,15 @@ class Instance:
             await self._look()
             if self.view == settled:
                 break
-        self._first = self.view
 
-    async def rewind(self) -> bool:
-        """Go back to the start if nothing has happened but the opening of menus. Gives whether it is there now."""
+    async def rewind(self, first: View) -> bool:
+        """Go back to the start if nothing has happened but the opening of menus. Gives whether `first` is back."""
         if self._only_menus and self._screen and self._screen.popup:
             await self.bus.call(self._screen.popup.path, "Selection.ClearSelection")
             await self.bus.press(ESCAPE)  # The menu bar still holds the pointer, and would swallow the next click.
             await self._rest(_SHORT_QUIET)
             await self._look()
-        if not self._only_menus or self.view != self._first or self.sandbox.status() is not None:
+        if not self._only_menus or self.view != first or self.sandbox.status() is not None:
             return False
         self.done = ()
         return True

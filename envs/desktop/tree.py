@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from envs.desktop.atspi import ROOT, Bus, Refused, State
-from envs.desktop.captions import Box, caption_of
+from envs.desktop.captions import caption_of
 
 MAX_ROWS = 100
 """A list shows this many entries at most, scrolled into view or not."""
@@ -134,13 +134,10 @@ class Reader:
         labels = [node for node in siblings if node.role == "label" and node.name]
         if not (fields := [node for node in siblings if labels and any(map(_is_nameless, node.walk()))]):
             return
-        boxes = await asyncio.gather(*(self._box(node) for node in (*labels, *fields)))
+        boxes = await asyncio.gather(*(self._bus.box(node.path) for node in (*labels, *fields)))
         names = {box: label.name for box, label in zip(boxes, labels, strict=False)}
         for node, box in zip(fields, boxes[len(labels) :], strict=True):
             node.caption = caption_of(box, names)
-
-    async def _box(self, node: Node) -> Box:
-        return Box(*await self._bus.call(node.path, "Component.GetExtents", "u", 0))
 
     async def _count(self, node: Node) -> int:
         return int(await self._bus.get(node.path, "Accessible.ChildCount"))
@@ -172,7 +169,7 @@ class Reader:
     async def _is_box(self, cell: str) -> bool:
         with suppress(Refused):
             if any(action[0].lower() == "toggle" for action in await self._bus.call(cell, "Action.GetActions")):
-                return bool((await self._bus.call(cell, "Component.GetExtents", "u", 0))[2])  # Unused ones are flat.
+                return bool((await self._bus.box(cell)).width)  # Unused ones are flat.
         return False
 
     async def _related(self, path: str, relation: int) -> str:

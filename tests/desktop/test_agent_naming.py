@@ -2,8 +2,8 @@
 
 import pytest
 
-from envs.desktop.atspi import State
-from envs.desktop.captions import Box, caption_of
+from envs.desktop.atspi import Box, State
+from envs.desktop.captions import caption_of
 from envs.desktop.screen import Screen
 from envs.desktop.tree import Node
 from envs.desktop.view import View, Widget
